@@ -1,0 +1,22 @@
+//! A Michigan-style learning classifier system on bit planes. It knows nothing of R.
+
+pub mod bits;
+pub mod column;
+pub mod condition;
+pub mod cuts;
+pub mod dataset;
+pub mod discovery;
+pub mod error;
+pub mod genetic;
+pub mod layout;
+pub mod limits;
+pub mod planes;
+pub mod population;
+pub mod random;
+pub mod settings;
+pub mod subsumption;
+pub mod table;
+pub mod vote;
+pub mod watch;
+
+pub use error::{Error, Result};

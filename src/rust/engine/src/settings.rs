@@ -1,0 +1,51 @@
+//! The hyperparameters of the Michigan cycle. R's `RLCS_hyperparameters()` documents them.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Selection {
+    Tournament(usize),
+    Roulette,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub wildcard_prob: Option<f64>,
+    pub rd_trigger: usize,
+    pub mutation_probability: Option<f64>,
+    pub selection: Selection,
+    pub n_epochs: usize,
+    pub deletion_trigger: usize,
+    pub deletion_threshold: f64,
+    pub max_pop_size: usize,
+    /// Whether to stop before `n_epochs` once learning has stalled.
+    pub early_stopping: bool,
+    /// The share of its Newton step that a reviewed rule takes.
+    pub learning_rate: Option<f64>,
+    pub max_rounds: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            wildcard_prob: None,
+            rd_trigger: 25,
+            mutation_probability: None,
+            selection: Selection::Tournament(5),
+            n_epochs: 1000,
+            deletion_trigger: 200,
+            deletion_threshold: 0.75,
+            max_pop_size: 10_000,
+            early_stopping: true,
+            learning_rate: None,
+            max_rounds: 5000,
+        }
+    }
+}
+
+impl Settings {
+    /// The GA events in `epochs` passes over `rows`.
+    pub fn events(&self, epochs: usize, rows: usize) -> usize {
+        epochs.saturating_mul(rows).div_ceil(self.rd_trigger.max(1)).max(1)
+    }
+}

@@ -1,0 +1,144 @@
+//! The vote: a class scores its baseline plus the weights of its matching rules.
+
+use crate::column::{Column, encode};
+use crate::condition::Literal;
+use crate::dataset::{Dataset, Outcome};
+use crate::layout::Layout;
+use crate::planes::Planes;
+use crate::population::{Population, Rule};
+use crate::watch::{Watch, try_spread};
+use crate::{Result, bits};
+use std::ops::Range;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Vote<'a> {
+    pub literals: &'a [Literal],
+    pub action: usize,
+    pub weight: f64,
+}
+
+/// The scores of some rows, a padded column for each class.
+pub struct Tally {
+    pub rows: usize,
+    scores: Vec<f64>,
+}
+
+impl Tally {
+    /// Weights are added in rule order, so that SQL and plain R give the same sums.
+    pub fn new<'a>(
+        planes: &Planes,
+        votes: impl Iterator<Item = Vote<'a>>,
+        baseline: &[f64],
+    ) -> Self {
+        let (rows, stride) = (bits::count(planes.all()) as usize, planes.all().len() * 64);
+        let mut scores = Vec::with_capacity(baseline.len() * stride);
+        baseline.iter().for_each(|&score| scores.resize(scores.len() + stride, score));
+        cast(planes, votes, &mut scores);
+        Self { rows, scores }
+    }
+
+    pub fn of(population: &Population, planes: &Planes) -> Self {
+        Self::new(planes, population.rules.iter().map(Rule::vote), &population.baseline)
+    }
+
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f64> + Clone {
+        self.scores[row..].iter().copied().step_by(bits::words(self.rows) * 64)
+    }
+
+    /// The first class with the top score, that score, and whether another class ties with it.
+    pub fn winner(&self, row: usize) -> (usize, f64, bool) {
+        let start = (0, f64::NEG_INFINITY, false);
+        self.row(row).enumerate().fold(start, |(best, top, tied), (class, score)| {
+            if score > top { (class, score, false) } else { (best, top, tied || score == top) }
+        })
+    }
+
+    /// Appends a row's softmax.
+    pub fn probabilities(&self, row: usize, out: &mut Vec<f64>) {
+        let (top, start) = (self.winner(row).1, out.len());
+        out.extend(self.row(row).map(|score| (score - top).exp()));
+        let total: f64 = out[start..].iter().sum();
+        out[start..].iter_mut().for_each(|odds| *odds /= total);
+    }
+}
+
+/// For each four rows' match bits, which of them take a weight.
+const TAKERS: [[u64; 4]; 16] = {
+    let mut table = [[0; 4]; 16];
+    let mut i = 0;
+    while i < 64 {
+        table[i / 4][i % 4] = ((i / 4) >> (i % 4) & 1) as u64 * u64::MAX;
+        i += 1;
+    }
+    table
+};
+
+#[multiversion::multiversion(targets("x86_64+avx2+popcnt+bmi1"))]
+fn cast<'a>(planes: &Planes, votes: impl Iterator<Item = Vote<'a>>, scores: &mut [f64]) {
+    let mut matched = planes.all().to_vec();
+    for vote in votes {
+        planes.match_into(vote.literals, &mut matched);
+        let column = &mut scores.as_chunks_mut::<64>().0[vote.action * matched.len()..];
+        for (scores, &word) in column.iter_mut().zip(&matched) {
+            if word.count_ones() <= 2 {
+                bits::ones_of(word).for_each(|row| scores[row] += vote.weight);
+                continue;
+            }
+            for (i, scores) in scores.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+                let takers = &TAKERS[(word >> (4 * i)) as usize % 16];
+                for (score, taker) in scores.iter_mut().zip(takers) {
+                    *score += f64::from_bits(vote.weight.to_bits() & taker);
+                }
+            }
+        }
+    }
+}
+
+/// Encodes new rows in batches that fit in cache, and maps `read(first_row, planes)` over them.
+/// Only the lanes of `literals` are encoded.
+pub fn scan<T: Send>(
+    layout: &Layout,
+    columns: &[Column],
+    rows: usize,
+    literals: &[Literal],
+    watch: &Watch,
+    read: impl Fn(usize, &Planes) -> T + Sync + Send,
+) -> Result<Vec<T>> {
+    const BATCH: usize = 1024;
+    const SHARE: usize = 16 * BATCH;
+    let mut used = vec![false; layout.lanes.len()];
+    literals.iter().for_each(|&literal| used[layout.lane_index(literal)] = true);
+    let pieces = |rows: Range<usize>, size: usize| {
+        rows.clone().step_by(size).map(move |start| start..rows.end.min(start + size))
+    };
+    let shares = try_spread(pieces(0..rows, SHARE), |share| {
+        let (mut planes, mut codes) = (Planes::empty(0, 0), Vec::new());
+        let batch = |batch: Range<usize>| {
+            if batch.len() != codes.len() {
+                (planes, codes) =
+                    (Planes::empty(layout.width(), batch.len()), vec![0; batch.len()]);
+            }
+            for (lane, _) in layout.lanes.iter().zip(&used).filter(|(_, used)| **used) {
+                let scale = &layout.variables[lane.variable].scale;
+                encode(&columns[lane.variable], scale, lane, batch.start, &mut codes);
+                planes.set_lane(lane, &codes);
+            }
+            watch.check().map(|()| read(batch.start, &planes))
+        };
+        pieces(share, BATCH).map(batch).collect::<Result<Vec<T>>>()
+    })?;
+    Ok(shares.into_iter().flatten().collect())
+}
+
+/// Weighted accuracy, or the negated mean squared error. A tie counts as wrong.
+pub fn merit(population: &Population, data: &Dataset) -> f64 {
+    let tally = Tally::of(population, &data.planes);
+    let merit = |row: usize| match (&data.outcome, tally.winner(row)) {
+        (Outcome::Values(values), (_, fitted, _)) => -(values[row] - fitted).powi(2),
+        (Outcome::Classes { labels, .. }, (class, _, tied)) => {
+            f64::from(!tied && class == labels[row] as usize)
+        }
+    };
+    let rows = data.weights.iter().enumerate();
+    rows.map(|(row, &weight)| f64::from(weight) * merit(row)).sum::<f64>() / data.rows() as f64
+}
