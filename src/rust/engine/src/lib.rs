@@ -1,5 +1,6 @@
 //! A Michigan-style learning classifier system on bit planes. It knows nothing of R.
 
+pub mod agents;
 pub mod bits;
 pub mod column;
 pub mod condition;
@@ -8,6 +9,8 @@ pub mod dataset;
 pub mod discovery;
 pub mod error;
 pub mod genetic;
+pub mod importance;
+pub mod knob;
 pub mod layout;
 pub mod limits;
 pub mod planes;
@@ -18,5 +21,6 @@ pub mod subsumption;
 pub mod table;
 pub mod vote;
 pub mod watch;
+pub mod weighted;
 
 pub use error::{Error, Result};

@@ -43,7 +43,7 @@ pub fn compact(rules: Vec<Rule>, data: &Dataset, random: &mut Random) -> Populat
 }
 
 /// Few rules without a mistake that match every row, if there are any.
-fn perfect_cover(rules: &[Rule], data: &Dataset) -> Option<Vec<Rule>> {
+pub fn perfect_cover(rules: &[Rule], data: &Dataset) -> Option<Vec<Rule>> {
     let perfect: Vec<&Rule> = rules.iter().filter(|r| r.counts.accuracy() == 1.0).collect();
     let rows_of = |rule: &&Rule| bits::ones(&data.planes.matches(&rule.condition)).collect();
     let rows: Vec<Vec<usize>> = perfect.iter().map(rows_of).collect();

@@ -93,6 +93,10 @@ impl<'a> Discovery<'a> {
         self.niches.survivors().into_iter().filter(|(_, led)| *led > 0).map(|(r, _)| r).collect()
     }
 
+    pub fn perfect_cover(&self) -> Option<Vec<Rule>> {
+        cleanup::perfect_cover(&cleanup::cap(&self.niches, self.settings.max_pop_size), self.data)
+    }
+
     pub fn finish(mut self) -> Population {
         self.note();
         let most = self.settings.max_pop_size;

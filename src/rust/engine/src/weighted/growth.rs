@@ -1,0 +1,291 @@
+//! Covering on a replay: adds the literal that best parts wanted rows from unwanted ones, and repeats.
+//!
+//! Candidate bounds lie between a wanted and an unwanted row, for 32 variables at once.
+
+use super::replay::Replay;
+use crate::condition::{Condition, Literal, bit_of, literal, value_of};
+use crate::knob::k;
+use crate::layout::Layout;
+use crate::random::{Random, noise};
+use crate::table::{BLOCK, Block, Table};
+use rand::RngExt;
+use std::array::from_fn;
+
+/// Pairs of rows that suggest bounds at each step; more would not stay in registers.
+const PIVOTS: usize = 4;
+
+/// How hard to look.
+#[derive(Debug, Clone, Copy)]
+pub struct Effort {
+    /// The share of lanes that each step may choose from.
+    pub share: f32,
+    /// The most blocks of lanes that a step reads.
+    pub blocks: usize,
+    pub depth: usize,
+    /// The factor by which a literal must raise the fitness.
+    pub margin: f32,
+    pub seeded: bool,
+}
+
+/// What a search needs to know of 32 lanes.
+struct Lanes {
+    index: usize,
+    bits: Block,
+    nominal: Block,
+    /// 1 where the lane has value bits that may be used, else 0; likewise for its `is.na` bit.
+    open: [f32; BLOCK],
+    missing: [f32; BLOCK],
+    has_gaps: bool,
+    binary: bool,
+}
+
+/// Lane `i` of a row passes if `code + shift > bound`, which tests a level or a threshold alike.
+#[derive(Clone, Copy)]
+struct Test {
+    shift: Block,
+    bound: Block,
+}
+
+const PRESENT: Test = Test { shift: [0; BLOCK], bound: [0; BLOCK] };
+
+pub struct Grower<'a> {
+    layout: &'a Layout,
+    table: &'a Table,
+    blocks: Vec<Lanes>,
+    /// The blocks of the literals chosen so far: on wide data, where to look again.
+    fruitful: Vec<u32>,
+    rows: Replay,
+}
+
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    rows: &'a Replay,
+    /// Wanted rows for each unwanted one in the whole replay.
+    odds: f32,
+    share: f32,
+    pivots: [(usize, usize); PIVOTS],
+    seed: Option<usize>,
+}
+
+impl<'a> Grower<'a> {
+    /// `open` says which variables new literals may use.
+    pub fn new(layout: &'a Layout, table: &'a Table, open: &[bool]) -> Self {
+        let describe = |(index, lanes): (usize, &[crate::layout::Lane])| {
+            let lane = |i: usize| lanes.get(i).filter(|lane| open[lane.variable]);
+            let lowest = table.blocks[index]
+                .iter()
+                .fold([1; BLOCK], |low: Block, row| from_fn(|i| low[i].min(row[i])));
+            (0..BLOCK).any(|i| lane(i).is_some()).then(|| Lanes {
+                index,
+                bits: from_fn(|i| lane(i).map_or(0, |lane| lane.bits as i8)),
+                nominal: from_fn(|i| -i8::from(lane(i).is_some_and(|lane| lane.nominal))),
+                open: from_fn(|i| f32::from(lane(i).is_some_and(|lane| lane.bits > 0))),
+                missing: from_fn(|i| f32::from(lane(i).is_some_and(|lane| lane.missing))),
+                has_gaps: lowest[..lanes.len()].contains(&0),
+                binary: lanes.iter().all(|lane| lane.bits <= 1),
+            })
+        };
+        let blocks = layout.lanes.chunks(BLOCK).enumerate().filter_map(describe).collect();
+        Self { layout, table, blocks, fruitful: Vec::new(), rows: Replay::default() }
+    }
+
+    /// Specialises `rule` on the rows of `replay`.
+    pub fn grow(
+        &mut self,
+        mut rule: Condition,
+        replay: &Replay,
+        effort: &Effort,
+        random: &mut Random,
+    ) -> Condition {
+        self.rows.copy_from(replay);
+        rule.iter().for_each(|&literal| self.narrow(literal));
+        let odds = (replay.wanted.len() as f32 + 0.5) / (replay.unwanted.len() as f32 + 0.5);
+        let mut reached =
+            fitness(self.rows.wanted.len() as f32, self.rows.unwanted.len() as f32, odds).max(1e-3);
+        let pick = |rows: &[u32], random: &mut Random| {
+            rows[random.random_range(0..rows.len() as u32) as usize] as usize
+        };
+        let mut seed = None;
+        let mut misses = 0;
+        while rule.len() < effort.depth
+            && !self.rows.wanted.is_empty()
+            && !self.rows.unwanted.is_empty()
+        {
+            let rows = &self.rows;
+            if effort.seeded && seed.is_none() {
+                seed = Some(pick(&rows.wanted, random));
+            }
+            let pivots = from_fn(|_| (pick(&rows.wanted, random), pick(&rows.unwanted, random)));
+            let step = Step { rows, odds, share: effort.share, pivots, seed };
+            let mut best = (reached * effort.margin, None);
+            for turn in 0..self.blocks.len().min(effort.blocks) {
+                let block = match turn {
+                    _ if self.blocks.len() <= effort.blocks => turn,
+                    _ if turn % 2 == 1 && !self.fruitful.is_empty() => pick(&self.fruitful, random),
+                    _ => random.random_range(0..self.blocks.len()),
+                };
+                let lanes = &self.blocks[block];
+                let (value, lane, bit, side) =
+                    best_in(lanes, &self.table.blocks[lanes.index], &step, noise(random));
+                if value > best.0 {
+                    let lane = &self.layout.lanes[lanes.index * BLOCK + lane];
+                    best = (value, Some((block, literal(lane.first_bit + bit, side))));
+                }
+            }
+            let (value, Some((block, literal))) = best else {
+                misses += 1;
+                if misses > k(8, 0.0) as usize && (!rule.is_empty() || misses > 3) {
+                    break;
+                }
+                continue;
+            };
+            if self.blocks.len() > effort.blocks && rule.is_empty() {
+                self.fruitful.push(block as u32);
+            }
+            reached = value;
+            rule.insert(literal);
+            self.narrow(literal);
+        }
+        rule
+    }
+
+    fn narrow(&mut self, literal: Literal) {
+        let index = self.layout.lane_index(literal);
+        let (lane, codes) = (&self.layout.lanes[index], &self.table.blocks[index / BLOCK]);
+        // Every literal holds on a range of codes, or off one, and a missing code is 0.
+        let code = (bit_of(literal) - lane.first_bit) as u8 + 2;
+        let (low, span, least) = match value_of(literal) {
+            missing if bit_of(literal) == lane.missing_bit() => {
+                (u8::from(!missing), if missing { 0 } else { 127 }, 0)
+            }
+            true => (code, if lane.nominal { 0 } else { 127 }, 1),
+            false if lane.nominal => (code + 1, 254, 1),
+            false => (1, code - 2, 1),
+        };
+        self.rows.retain(|row| {
+            let code = codes[row][index % BLOCK] as u8;
+            (code.wrapping_sub(low) <= span) & (code >= least)
+        });
+    }
+}
+
+/// The square of the wanted rows' excess, in standard deviations.
+#[inline(always)]
+fn fitness(wanted: f32, unwanted: f32, odds: f32) -> f32 {
+    let excess = wanted - odds * unwanted;
+    excess * excess.abs() / (wanted + unwanted + k(9, 2.0))
+}
+
+#[inline(always)]
+fn tally<const N: usize>(codes: &[Block], rows: &[u32], tests: &[Test; N]) -> [[f32; BLOCK]; N] {
+    let mut totals = [[0.0; BLOCK]; N];
+    for rows in rows.chunks(255) {
+        let counts = count_passes(codes, rows, tests);
+        for (totals, counts) in totals.iter_mut().zip(&counts) {
+            totals.iter_mut().zip(counts).for_each(|(total, &count)| *total += f32::from(count));
+        }
+    }
+    totals
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+#[inline(never)]
+fn count_passes<const N: usize>(
+    codes: &[Block],
+    rows: &[u32],
+    tests: &[Test; N],
+) -> [[u8; BLOCK]; N] {
+    let mut counts = [[0u8; BLOCK]; N];
+    for &row in rows {
+        let codes = &codes[row as usize];
+        for (counts, test) in counts.iter_mut().zip(tests) {
+            for i in 0..BLOCK {
+                counts[i] = counts[i]
+                    .wrapping_add(u8::from(codes[i].wrapping_add(test.shift[i]) > test.bound[i]));
+            }
+        }
+    }
+    counts
+}
+
+/// The fittest literal of a block: its fitness, lane, bit within the lane, and value.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn best_in(
+    lanes: &Lanes,
+    codes: &[Block],
+    step: &Step,
+    noise: &[f32; 64],
+) -> (f32, usize, u32, bool) {
+    let (wanted, unwanted) = (&step.rows.wanted, &step.rows.unwanted);
+    // Bit `j` of a lane is tested by `bits[pivot][lane] == j + 1`.
+    let mut bits = [[0i8; BLOCK]; PIVOTS];
+    let mut tests = [PRESENT; PIVOTS];
+    for (pivot, (bits, test)) in bits.iter_mut().zip(&mut tests).enumerate() {
+        let (a, b) = (codes[step.pivots[pivot].0], codes[step.pivots[pivot].1]);
+        let level = if pivot % 2 == 0 { a } else { b };
+        for i in 0..BLOCK {
+            let nominal = lanes.nominal[i];
+            let middle = ((i16::from(a[i]) + i16::from(b[i])) >> 1) as i8;
+            bits[i] = ((level[i] - 1) & nominal | middle & !nominal).min(lanes.bits[i]).max(1);
+            test.shift[i] = (126 - bits[i]) & nominal;
+            test.bound[i] = 126 & nominal | bits[i] & !nominal;
+        }
+    }
+    let all = [[wanted.len() as f32; BLOCK], [unwanted.len() as f32; BLOCK]];
+    let present = if lanes.has_gaps {
+        [tally(codes, wanted, &[PRESENT])[0], tally(codes, unwanted, &[PRESENT])[0]]
+    } else {
+        all
+    };
+    let chosen: [f32; BLOCK] = from_fn(|i| f32::from(noise[i] < step.share));
+    let seed = step.seed.map(|row| codes[row]);
+    // Positive floats order as integers, so a candidate's number rides in its fitness's low bits.
+    let mut best = [0i32; BLOCK];
+    let mut judge = |pivot: usize,
+                     test: &Test,
+                     passed: [&[f32; BLOCK]; 2],
+                     among: &[[f32; BLOCK]; 2],
+                     open: &[f32; BLOCK]| {
+        let (mut yes, mut no) = ([1.0f32; BLOCK], [1.0f32; BLOCK]);
+        if let Some(seed) = &seed {
+            for i in 0..BLOCK {
+                yes[i] = f32::from(seed[i].wrapping_add(test.shift[i]) > test.bound[i]);
+                no[i] = 1.0 - yes[i];
+            }
+        }
+        for i in 0..BLOCK {
+            let (w, u, open) = (passed[0][i], passed[1][i], open[i] * chosen[i]);
+            let tag = |value: f32, side: usize| {
+                (value.to_bits() & !511) as i32 | (pivot << 6 | side << 5 | i) as i32
+            };
+            let failed = fitness(among[0][i] - w, among[1][i] - u, step.odds);
+            best[i] = best[i]
+                .max(tag(fitness(w, u, step.odds) * open * yes[i], 1))
+                .max(tag(failed * open * no[i], 0));
+        }
+    };
+    if lanes.binary {
+        let passed = [tally(codes, wanted, &[tests[0]]), tally(codes, unwanted, &[tests[0]])];
+        judge(0, &tests[0], [&passed[0][0], &passed[1][0]], &present, &lanes.open);
+    } else {
+        let passed = [tally(codes, wanted, &tests), tally(codes, unwanted, &tests)];
+        for pivot in 0..PIVOTS {
+            judge(
+                pivot,
+                &tests[pivot],
+                [&passed[0][pivot], &passed[1][pivot]],
+                &present,
+                &lanes.open,
+            );
+        }
+    }
+    if lanes.has_gaps {
+        judge(PIVOTS, &PRESENT, [&present[0], &present[1]], &all, &lanes.missing);
+    }
+    let best = best.into_iter().fold(0, i32::max) as usize;
+    let (value, lane, side) = (f32::from_bits(best as u32 & !511), best % 32, best & 32 != 0);
+    match bits.get(best % 512 / 64) {
+        Some(bits) => (value, lane, bits[lane] as u32 - 1, side),
+        None => (value, lane, lanes.bits[lane] as u32, !side),
+    }
+}

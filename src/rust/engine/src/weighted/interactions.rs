@@ -1,0 +1,90 @@
+//! Gives the GA time only while it finds what the review could not.
+
+use super::review::{Review, Reviewed};
+use crate::Result;
+use crate::discovery::Discovery;
+use crate::knob::k;
+use crate::population::Rule;
+use crate::random::{self, Random};
+use crate::settings::Settings;
+use crate::watch::Watch;
+
+/// Standard deviations by which a rule must beat the review: more than the best of its tries would.
+const NEWS: f32 = 5.0;
+/// Deep interactions show in this many rows, and more would only slow the search.
+const MOST_ROWS: usize = 50_000;
+
+/// Rules that explain what still surprises the review; usually none.
+pub fn probe(
+    review: &Review,
+    reviewed: &mut Reviewed,
+    random: &mut Random,
+    watch: &Watch,
+) -> Result<Vec<Rule>> {
+    let data = review.data;
+    let unexplained = reviewed.population.held_out_loss().unwrap_or(0.0).min(1.0);
+    let rows = data.rows().min(MOST_ROWS);
+    let mut events = (unexplained.powi(3) * f64::from(k(21, 0.25)) * rows as f64
+        + unexplained.powi(16) * 2.0 * rows.min(1500) as f64) as usize;
+    if data.is_regression() || events < 16 {
+        return Ok(Vec::new());
+    }
+    // A number takes part by its median alone, which keeps states short.
+    let lanes = data.layout.lanes.iter().filter(|lane| review.open[lane.variable]);
+    let bits = lanes.flat_map(|lane| match lane.bits {
+        0..=4 => lane.first_bit..lane.missing_bit(),
+        _ if lane.nominal => 0..0,
+        bits => lane.first_bit + bits / 2..lane.first_bit + bits / 2 + 1,
+    });
+    let sample = (data.rows() > rows)
+        .then(|| {
+            crate::dataset::Dataset::new(
+                data.select(&random::sample(data.rows(), rows, random)),
+                watch,
+            )
+        })
+        .transpose()?;
+    let settings = Settings { deletion_threshold: 0.0, ..review.settings.clone() };
+    let mut discovery = Discovery::new(
+        sample.as_ref().unwrap_or(data),
+        &settings,
+        bits.collect(),
+        random::fork(random),
+    );
+    let (mut explained, mut left) = (0, settings.events(settings.n_epochs, rows));
+    let scores = &mut reviewed.scores;
+    scores.weights[..data.rows()].copy_from_slice(&data.weights);
+    let mut news = |mut rules: Vec<Rule>| {
+        rules.sort_by_key(|rule| rule.action);
+        scores.face(0);
+        rules.retain(|rule| {
+            if scores.action != rule.action {
+                scores.face(rule.action);
+            }
+            let sums = scores.within(&data.planes.matches(&rule.condition));
+            // Case weights above 1 widen the spread of a sum.
+            let spread =
+                (sums.curvature + 1.0) * data.weights.iter().take(256).copied().fold(1.0, f32::max);
+            sums.slope > NEWS * spread.sqrt()
+        });
+        rules
+    };
+    loop {
+        let settled = discovery.run(events.min(left), watch)?;
+        left = left.saturating_sub(events);
+        let found = news(discovery.leaders());
+        let mut covered = data.planes.all().to_vec();
+        found.iter().for_each(|rule| {
+            crate::bits::subtract(&mut covered, &data.planes.matches(&rule.condition))
+        });
+        let now = data.rows() - crate::bits::count(&covered) as usize;
+        if found.is_empty() || settled || left == 0 || now * 20 <= explained * 21 {
+            return Ok(if found.is_empty() {
+                found
+            } else {
+                discovery.perfect_cover().unwrap_or(found)
+            });
+        }
+        (explained, events) = (now, events + events / 2);
+    }
+}

@@ -1,0 +1,116 @@
+//! What a readable model learns from: the training rows and crosses of them, as the whole
+//! population votes on them. Its votes are smoother than the labels, so fewer rules fit noise.
+
+use super::scores::Target;
+use crate::dataset::Dataset;
+use crate::knob::k;
+use crate::planes::Planes;
+use crate::population::Population;
+use crate::random::{self, Random, noise};
+use crate::table::{BLOCK, Table};
+use crate::vote::Tally;
+use crate::watch::Watch;
+use crate::{Result, bits};
+use rand::RngExt;
+
+/// More rows than this would not change a page of rules.
+const MOST_ROWS: usize = 100_000;
+
+pub struct Rehearsal {
+    /// The real rows, repeats of them up to a whole word, then the crosses.
+    pub table: Table,
+    pub planes: Planes,
+    pub target: Target,
+    /// They add up to the number of training rows.
+    pub weights: Vec<f32>,
+    /// The classes of the real rows.
+    pub labels: Vec<u32>,
+    pub real_rows: usize,
+}
+
+impl Rehearsal {
+    pub fn new(
+        teacher: &Population,
+        data: &Dataset,
+        observed: &Target,
+        random: &mut Random,
+        watch: &Watch,
+    ) -> Result<Self> {
+        let mut source = random::sample(data.rows(), MOST_ROWS, random);
+        let real_rows = source.len();
+        let first_cross = bits::words(real_rows) * 64;
+        let crosses = ((real_rows as f32 * k(33, 4.0)).min(k(34, 2000.0))) as usize;
+        source.extend_from_within(..real_rows.min(first_cross - real_rows));
+        source.resize(first_cross, source[0]);
+        source.extend(
+            random::shuffled(real_rows, random)
+                .iter()
+                .cycle()
+                .take(crosses)
+                .map(|&i| source[i as usize])
+                .collect::<Vec<_>>(),
+        );
+        let mut table = data.table.select(&source);
+        (first_cross..table.rows).for_each(|row| cross(&mut table, row, real_rows, data, random));
+        let planes = Planes::new(&data.layout, &table, watch)?;
+
+        let tally = Tally::of(teacher, &planes);
+        let mut target = Target::zeros(table.rows, observed.columns(), observed.units);
+        let (mut said, crossed_share) = (
+            Vec::new(),
+            k(35, 0.5) * crosses as f32 / (crosses as f32 + k(44, 0.5) * real_rows as f32),
+        );
+        let mut weights = Vec::with_capacity(table.rows);
+        for (row, &origin) in source.iter().enumerate() {
+            said.clear();
+            match observed.units {
+                Some((centre, spread)) => {
+                    said.extend(tally.row(row).map(|score| (score - centre) / spread))
+                }
+                None => tally.probabilities(row, &mut said),
+            }
+            let (trust, share) = match row {
+                _ if row < real_rows => (k(36, 0.5), (1.0 - crossed_share) / real_rows as f32),
+                _ if row < first_cross => (1.0, 0.0),
+                _ => (1.0, crossed_share / crosses as f32),
+            };
+            for (column, &said) in said.iter().enumerate() {
+                let seen = observed.values[column * observed.stride() + origin as usize];
+                *target.at(row, column) = trust * said as f32 + (1.0 - trust) * seen;
+            }
+            weights.push(share * data.rows() as f32 * data.weights[origin as usize]);
+        }
+        let labels = data.outcome.labels();
+        let labels = source[..real_rows]
+            .iter()
+            .filter_map(|&row| labels.get(row as usize).copied())
+            .collect();
+        Ok(Self { table, planes, target, weights, labels, real_rows })
+    }
+}
+
+/// Gives `row` some of the variables of the nearest of a few real rows.
+fn cross(table: &mut Table, row: usize, real_rows: usize, data: &Dataset, random: &mut Random) {
+    let distance = |&other: &usize| {
+        let apart = |block: &Vec<[i8; BLOCK]>| {
+            block[row]
+                .iter()
+                .zip(&block[other])
+                .map(|(a, b)| u32::from((*a as u8).abs_diff(*b as u8)))
+                .sum::<u32>()
+        };
+        // Its own original is no mate.
+        table.blocks.iter().map(apart).sum::<u32>().wrapping_sub(1)
+    };
+    let mates = (0..k(37, 4.0) as usize).map(|_| random.random_range(0..real_rows));
+    let Some(mate) = mates.min_by_key(distance) else { return };
+    let mut taken = false;
+    for (block, lanes) in table.blocks.iter_mut().zip(data.layout.lanes.chunks(BLOCK)) {
+        let (noise, theirs) = (noise(random), block[mate]);
+        for (i, lane) in lanes.iter().enumerate() {
+            // A variable's lanes move together.
+            taken = if lane.skipped == 0 { noise[i] < k(38, 0.4) } else { taken };
+            block[row][i] = if taken { theirs[i] } else { block[row][i] };
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Stage 2: round after round, each class gets a rule for the rows that surprise the vote most.
+//!
+//! Four reviewers each hold out other rows. They stop together, and their votes are averaged.
+
+use super::growth::{Effort, Grower};
+use super::replay::Replay;
+use super::scores::{Scores, Sums, Target};
+use crate::Result;
+use crate::condition::Condition;
+use crate::dataset::Dataset;
+use crate::knob::k;
+use crate::population::{Point, Population, Rule, Stage};
+use crate::random::{self, Random};
+use crate::settings::Settings;
+use crate::vote::Tally;
+use crate::watch::{Watch, try_spread};
+
+const REVIEWERS: usize = 4;
+/// With fewer rows, none can be spared to decide when to stop.
+const FEWEST_TO_HOLD_OUT: usize = 24;
+
+/// What a review works on.
+pub struct Review<'a> {
+    pub data: &'a Dataset,
+    pub target: &'a Target,
+    pub settings: &'a Settings,
+    /// The variables that new rules may use.
+    pub open: &'a [bool],
+    /// A vote to add to.
+    pub start: Option<&'a Population>,
+}
+
+pub struct Reviewed<'a> {
+    pub population: Population,
+    /// One reviewer's last scores.
+    pub scores: Scores<'a>,
+}
+
+struct Plan {
+    rate: f32,
+    ridge: f32,
+    replay: f32,
+    effort: Effort,
+}
+
+struct Reviewer<'a> {
+    data: &'a Dataset,
+    scores: Scores<'a>,
+    /// The case weights of its held-out rows, and 0 elsewhere.
+    held_out: Vec<f32>,
+    grower: Grower<'a>,
+    replay: Replay,
+    matched: Vec<u64>,
+    random: Random,
+    rules: Vec<Rule>,
+}
+
+impl<'a> Review<'a> {
+    /// `discovered` rules get their weights first.
+    pub fn run(
+        &self,
+        discovered: &[Rule],
+        random: &mut Random,
+        watch: &Watch,
+    ) -> Result<Reviewed<'a>> {
+        let (plan, mut reviewers) = (self.plan(), self.reviewers(random));
+        let held: f64 = reviewers.iter().flat_map(|r| &r.held_out).map(|&w| f64::from(w)).sum();
+        let variance = self.variance();
+        let (mut curve, mut baselines): (Vec<Point>, Vec<Vec<f64>>) = Default::default();
+        let mut rounds = 0..0;
+        loop {
+            let results = try_spread(&mut reviewers, |reviewer| {
+                if curve.is_empty() {
+                    reviewer.adopt(discovered, &plan, watch)?;
+                }
+                rounds.clone().try_for_each(|round| reviewer.round(round + 1, &plan, watch))?;
+                Ok(reviewer.scores.assess(&reviewer.held_out, self.data.outcome.labels()))
+            })?;
+            let loss = results.iter().map(|result| result.0).sum::<f64>() / held / variance;
+            let accuracy = results.iter().map(|result| result.1).sum::<f64>() / held;
+            curve.push(Point {
+                stage: Stage::Review,
+                step: rounds.end as u32,
+                rules: reviewers.iter().map(|reviewer| reviewer.rules.len() as u32).sum(),
+                score: if self.data.is_regression() { 1.0 - loss } else { accuracy },
+                loss,
+            });
+            let mean = |column: usize| {
+                reviewers.iter().map(|r| r.scores.baseline[column] / REVIEWERS as f64).sum()
+            };
+            baselines.push((0..self.target.columns()).map(mean).collect());
+            if rounds.end >= self.settings.max_rounds || self.has_stalled(&curve) {
+                break;
+            }
+            rounds = rounds.end..self.settings.max_rounds.min(rounds.end + 6 + rounds.end / 6);
+        }
+        curve.truncate(self.last_good(&curve) + 1);
+        let (last_round, baseline) =
+            (curve[curve.len() - 1].step, baselines.swap_remove(curve.len() - 1));
+        let mut rules: Vec<Rule> = reviewers.iter_mut().flat_map(|r| r.rules.drain(..)).collect();
+        rules.retain(|rule| rule.first_seen <= last_round);
+        for rule in &mut rules {
+            let (column, unit) = self.target.effect(rule.action);
+            (rule.action, rule.weight) = (column, rule.weight * unit / REVIEWERS as f64);
+        }
+        let mut population = Population { rules, baseline, curve };
+        if let Some(start) = self.start {
+            population.rules.extend_from_slice(&start.rules);
+            population.baseline.iter_mut().zip(&start.baseline).for_each(|(own, old)| *own += old);
+        }
+        Ok(Reviewed { population, scores: reviewers.swap_remove(0).scores })
+    }
+
+    fn plan(&self) -> Plan {
+        let rows = self.data.rows() as f32;
+        let regression = self.data.is_regression();
+        let rate = if regression { k(15, 0.12) } else { k(0, 0.3) };
+        Plan {
+            rate: self.settings.learning_rate.map_or(rate, |rate| rate as f32),
+            ridge: if regression { k(16, 4.0) } else { k(1, 0.5) },
+            replay: k(2, 200.0) * (rows / 1000.0).powf(k(3, 0.5)),
+            effort: Effort {
+                share: k(4, 0.5),
+                blocks: k(5, 8.0) as usize,
+                depth: k(6, 8.0) as usize,
+                margin: k(7, 1.02),
+                seeded: k(10, 0.0) > 0.0,
+            },
+        }
+    }
+
+    /// Holds out each class evenly.
+    fn reviewers(&self, random: &mut Random) -> Vec<Reviewer<'a>> {
+        let (data, rows) = (self.data, self.data.rows());
+        let mut order = random::shuffled(rows, random);
+        if !data.is_regression() {
+            order.sort_by_key(|&row| data.outcome.labels()[row as usize]);
+        }
+        let parts = (rows / k(12, 1000.0) as usize).clamp(k(11, 4.0) as usize, 20);
+        let start = self.start.map(|start| Tally::of(start, &data.planes));
+        let reviewer = |part: usize| {
+            let (mut weights, mut held_out) = (data.weights.clone(), vec![0.0; rows]);
+            for &row in order.iter().skip(part).step_by(parts) {
+                held_out[row as usize] = data.weights[row as usize];
+                weights[row as usize] *= f32::from(rows < FEWEST_TO_HOLD_OUT);
+            }
+            Reviewer {
+                data,
+                scores: Scores::new(self.target, weights, start.as_ref()),
+                held_out,
+                grower: Grower::new(&data.layout, &data.table, self.open),
+                replay: Replay::default(),
+                matched: data.planes.all().to_vec(),
+                random: random::fork(random),
+                rules: Vec::new(),
+            }
+        };
+        (0..REVIEWERS).map(reviewer).collect()
+    }
+
+    /// The mean squared error of the baseline alone.
+    fn variance(&self) -> f64 {
+        let weights = &self.data.weights;
+        let error = Scores::new(self.target, weights.clone(), None).assess(weights, &[]).0;
+        (error / weights.len() as f64).max(1e-12)
+    }
+
+    /// Whether the latest stretch of rounds bought too little.
+    fn has_stalled(&self, curve: &[Point]) -> bool {
+        let now = curve[curve.len() - 1];
+        let then = curve
+            .iter()
+            .rfind(|point| point.step as f32 * k(13, 1.5) + k(17, 20.0) <= now.step as f32);
+        let too_little = |then: &Point| {
+            then.loss - now.loss < f64::from(k(14, 0.01)) * now.loss + f64::from(k(18, 0.001))
+        };
+        self.settings.early_stopping && then.is_some_and(too_little)
+    }
+
+    /// Averaging undoes a little overfitting, so rounds somewhat past the best are kept.
+    fn last_good(&self, curve: &[Point]) -> usize {
+        let best = curve.iter().map(|point| point.loss).fold(f64::INFINITY, f64::min);
+        let bearable = best + f64::from(k(19, 0.1)) * (curve[0].loss - best);
+        curve
+            .iter()
+            .rposition(|point| point.loss <= bearable || !self.settings.early_stopping)
+            .unwrap_or(0)
+    }
+}
+
+impl Reviewer<'_> {
+    fn adopt(&mut self, discovered: &[Rule], plan: &Plan, watch: &Watch) -> Result<()> {
+        self.rules = discovered
+            .iter()
+            .map(|rule| Rule::new(rule.condition.clone(), rule.action, 0.0, 0))
+            .collect();
+        for _ in 0..8 {
+            for (index, rule) in discovered.iter().enumerate() {
+                self.scores.face(rule.action);
+                self.rules[index].weight += self.step(&rule.condition, 0.8, plan.ridge);
+                watch.check()?;
+            }
+            self.scores.normalise();
+        }
+        Ok(())
+    }
+
+    fn round(&mut self, round: usize, plan: &Plan, watch: &Watch) -> Result<()> {
+        for action in 0..self.scores.target.actions() {
+            self.scores.face(action);
+            self.replay.draw(&self.scores, plan.replay, &mut self.random);
+            let rule = self.grower.grow(
+                Condition::default(),
+                &self.replay,
+                &plan.effort,
+                &mut self.random,
+            );
+            let weight = self.step(&rule, plan.rate, plan.ridge);
+            if weight > 0.0 {
+                self.rules.push(Rule::new(rule, action, weight, round));
+            }
+            watch.check()?;
+        }
+        if round.is_multiple_of(16) {
+            self.scores.normalise();
+        }
+        watch.advance(self.scores.target.actions())
+    }
+
+    /// Takes a shrunken Newton step on and off the rule's rows, and returns the difference.
+    fn step(&mut self, rule: &Condition, rate: f32, ridge: f32) -> f64 {
+        self.data.planes.match_into(rule, &mut self.matched);
+        let within = self.scores.within(&self.matched);
+        let damping = if self.data.is_regression() { 0.0 } else { k(20, 0.2) };
+        let newton = |sums: Sums| {
+            rate * sums.slope / (sums.curvature.max(0.0) + damping * sums.slope.abs() + ridge)
+        };
+        let (inside, outside) = (newton(within), newton(self.scores.sums - within));
+        if inside <= outside || rule.is_empty() {
+            return 0.0;
+        }
+        self.scores.shift(self.scores.action, &self.matched, inside, outside);
+        f64::from(inside - outside)
+    }
+}
