@@ -36,6 +36,17 @@ impl Planes {
         Ok(planes)
     }
 
+    /// The planes of rows given as their literals.
+    pub fn of_literals(width: usize, rows: &[impl AsRef<[Literal]>]) -> Self {
+        let mut planes = Self::empty(width, rows.len());
+        for (row, literals) in rows.iter().enumerate() {
+            for &literal in literals.as_ref() {
+                planes.sets[literal as usize * planes.words + row / 64] |= 1 << (row % 64);
+            }
+        }
+        planes
+    }
+
     /// Replaces the planes of one lane, given a code for every row.
     pub fn set_lane(&mut self, lane: &Lane, codes: &[i8]) {
         let start = literal(lane.first_bit, false) as usize * self.words;

@@ -1,0 +1,283 @@
+//! The rules of a policy. Each is evaluated exactly on the whole memory, and each experience
+//! keeps the most accurate rule that matches it.
+
+use super::memory::{Memory, Payoffs};
+use super::policy::{self, greedy};
+use crate::bits::{self, Counts};
+use crate::condition::{Condition, Literal};
+use crate::planes::Planes;
+use crate::population::Rule;
+use crate::random::Random;
+use crate::settings::Settings;
+use crate::subsumption::subsume;
+use crate::watch::Watch;
+use crate::{Result, genetic};
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+
+pub struct Classifiers<'a> {
+    settings: &'a Settings,
+    rules: Vec<Rule>,
+    /// Rules from before this memory. They stay until it contradicts them.
+    inherited: Vec<Rule>,
+}
+
+/// One replay of the memory.
+struct Replay<'a> {
+    memory: &'a Memory,
+    planes: &'a Planes,
+    payoffs: &'a Payoffs,
+    /// For each action, the states where it was tried.
+    tried: Vec<Vec<u64>>,
+    matched: Vec<u64>,
+    rules: Vec<Rule>,
+    /// Each experience's best rule.
+    leaders: Vec<Option<usize>>,
+}
+
+impl<'a> Classifiers<'a> {
+    pub fn new(inherited: Vec<Rule>, settings: &'a Settings) -> Self {
+        Self { settings, rules: Vec::new(), inherited }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rules.len() + self.inherited.len()
+    }
+
+    pub fn payoffs(&self, state: &[Literal], actions: usize) -> Vec<f64> {
+        policy::payoffs_in(self.rules.iter().chain(&self.inherited), state, actions)
+    }
+
+    /// Makes every rule an inherited one, as its memory is about to go.
+    pub fn settle(&mut self) {
+        let mut rules = std::mem::take(&mut self.rules);
+        rules.append(&mut self.inherited);
+        rules.sort_by(|a, b| (a.action, &a.condition).cmp(&(b.action, &b.condition)));
+        rules.dedup_by(|old, new| (old.action, &old.condition) == (new.action, &new.condition));
+        self.inherited = subsume(rules, |general, specific| {
+            general.error <= specific.error
+                && (general.weight - specific.weight).abs() <= general.error
+        });
+        self.inherited.sort_by(|a, b| {
+            b.coverage.total_cmp(&a.coverage).then(b.numerosity.cmp(&a.numerosity))
+        });
+        self.inherited.truncate(self.settings.max_pop_size);
+    }
+
+    /// The rules that decide most moves come first.
+    pub fn finish(mut self) -> Vec<Rule> {
+        self.settle();
+        self.inherited
+    }
+
+    /// Covers what no rule matches, and runs the GA events due for `steps`. Returns the mean error.
+    pub fn evolve(
+        &mut self,
+        memory: &mut Memory,
+        planes: &Planes,
+        payoffs: &Payoffs,
+        (steps, now): (usize, usize),
+        random: &mut Random,
+        watch: &Watch,
+    ) -> Result<f64> {
+        let mut replay = Replay::new(memory, planes, payoffs);
+        self.inherited.retain(|old| {
+            let new = replay.evaluate(old.clone());
+            new.counts.matched == 0
+                || (new.weight - old.weight).abs() <= new.error.max(old.error)
+                    && new.error <= 2.0 * old.error
+                || new.counts.matched < old.counts.matched / 8
+        });
+        for rule in self.rules.iter().chain(&self.inherited) {
+            replay.offer(rule.clone());
+            watch.check()?;
+        }
+        let tried: Vec<usize> =
+            (0..memory.experiences.len()).filter(|&i| memory.experiences[i].visits > 0).collect();
+        let breed = |replay: &mut Replay, experience: usize, random: &mut Random| {
+            let child = replay.breed(experience, self.settings, random);
+            let child = replay.climb(
+                Rule::new(child, experience % memory.actions, 0.0, now),
+                experience,
+                random,
+            );
+            replay.offer(child);
+            watch.check()
+        };
+        // A rule that payoffs have moved away from is replaced at once where that is certain.
+        let certain = payoffs.noise < payoffs.tolerance.powi(2) * 100.0;
+        let mut repairs = steps;
+        for &experience in &tried {
+            let miss = replay.miss(experience);
+            if miss.is_infinite() || (certain && miss > 2.0 * payoffs.tolerance && repairs > 0) {
+                repairs = repairs.saturating_sub(1);
+                breed(&mut replay, experience, random)?;
+            }
+        }
+        for _ in 0..(steps / self.settings.rd_trigger.max(1)).min(tried.len()) {
+            let entrants = tried.sample(random, 2).copied();
+            let worst = entrants.max_by(|&a, &b| replay.miss(a).total_cmp(&replay.miss(b)));
+            if let Some(experience) = worst {
+                breed(&mut replay, experience, random)?;
+            }
+        }
+        let error = tried.iter().map(|&experience| replay.miss(experience)).sum::<f64>()
+            / tried.len().max(1) as f64;
+        self.rules = replay.survivors();
+        memory.expected =
+            policy::payoffs(self.rules.iter().chain(&self.inherited), planes, memory.actions);
+        Ok(error)
+    }
+}
+
+impl<'a> Replay<'a> {
+    fn new(memory: &'a Memory, planes: &'a Planes, payoffs: &'a Payoffs) -> Self {
+        let tried = |action: usize| {
+            bits::collect(memory.states.len(), |state| {
+                memory.experiences[state * memory.actions + action].visits > 0
+            })
+        };
+        Self {
+            memory,
+            planes,
+            payoffs,
+            tried: (0..memory.actions).map(tried).collect(),
+            matched: planes.all().to_vec(),
+            rules: Vec::new(),
+            leaders: vec![None; memory.experiences.len()],
+        }
+    }
+
+    /// How far an experience's best rule is from its payoff.
+    fn miss(&self, experience: usize) -> f64 {
+        self.leaders[experience].map_or(f64::INFINITY, |rule| {
+            (self.rules[rule].weight - self.payoffs.values[experience]).abs()
+        })
+    }
+
+    /// Sets a rule's prediction, and its error: bias that noise does not explain, plus doubt.
+    fn evaluate(&mut self, mut rule: Rule) -> Rule {
+        self.planes.match_into(&rule.condition, &mut self.matched);
+        bits::intersect(&mut self.matched, &self.tried[rule.action]);
+        let value = |state: usize| self.payoffs.values[state * self.memory.actions + rule.action];
+        let Some(origin) = bits::ones(&self.matched).next().map(value) else {
+            return Rule { counts: Counts::default(), ..rule };
+        };
+        let [mut states, mut visits, mut sum, mut squares] = [0.0f64; 4];
+        bits::ones(&self.matched).for_each(|state| {
+            let n = f64::from(
+                self.memory.experiences[state * self.memory.actions + rule.action].visits,
+            );
+            let offset = value(state) - origin;
+            [states, visits, sum, squares] =
+                [states + 1.0, visits + n, sum + n * offset, squares + n * offset * offset];
+        });
+        let (noise, floor) = (self.payoffs.noise, self.payoffs.tolerance.powi(2));
+        let bias = (squares - sum * sum / visits - noise * (states - 1.0)) / visits;
+        rule.error = (bias.max(floor) + 8.0 * noise / visits + floor / states).sqrt();
+        (rule.weight, rule.counts.matched) = (origin + sum / visits, visits as u32);
+        rule
+    }
+
+    fn offer(&mut self, rule: Rule) {
+        let rule = self.evaluate(rule);
+        for state in bits::ones(&self.matched) {
+            let leader = &mut self.leaders[state * self.memory.actions + rule.action];
+            let standing = |rule: &Rule| (rule.error, rule.condition.len());
+            if leader.is_none_or(|leader| standing(&rule) < standing(&self.rules[leader])) {
+                *leader = Some(self.rules.len());
+            }
+        }
+        self.rules.push(rule);
+    }
+
+    /// Covers the experience's state, or crosses its best rule with that of another state.
+    fn breed(&self, experience: usize, settings: &Settings, random: &mut Random) -> Condition {
+        let (state, action) = (
+            &self.memory.states[experience / self.memory.actions],
+            experience % self.memory.actions,
+        );
+        let Some(own) = self.leaders[experience].filter(|_| random.random_bool(0.6)) else {
+            let wildcard_prob =
+                settings.wildcard_prob.unwrap_or(f64::from(random.random::<bool>()));
+            return genetic::cover(state, genetic::specificity(state.len(), wildcard_prob), random);
+        };
+        let others = (0..8).filter_map(|_| {
+            self.leaders
+                [random.random_range(0..self.memory.states.len()) * self.memory.actions + action]
+        });
+        let mates: Vec<&Rule> = others.chain([own]).map(|rule| &self.rules[rule]).collect();
+        let accuracy: Vec<f64> = mates.iter().map(|rule| rule.error.recip()).collect();
+        let mate = genetic::transfer(
+            &mates[genetic::select(&accuracy, settings.selection, random)].condition,
+            state,
+        );
+        genetic::mutate(
+            &genetic::crossover(&self.rules[own].condition, &mate, random),
+            state,
+            settings.mutation_probability,
+            random,
+        )
+    }
+
+    /// Adds literals while the error falls, then drops those that it does not need.
+    fn climb(&mut self, rule: Rule, experience: usize, random: &mut Random) -> Rule {
+        let state = &self.memory.states[experience / self.memory.actions];
+        let mut rule = self.evaluate(rule);
+        while rule.error > 1.5 * self.payoffs.tolerance {
+            let unused =
+                state.sample(random, 32).filter(|literal| !rule.condition.contains(literal));
+            let children = unused.map(|&literal| {
+                let mut child = rule.clone();
+                child.condition.insert(literal);
+                self.evaluate(child)
+            });
+            match children.min_by(|a, b| a.error.total_cmp(&b.error)) {
+                Some(child) if child.error < rule.error => rule = child,
+                _ => break,
+            }
+        }
+        let mut order = rule.condition.to_vec();
+        order.shuffle(random);
+        for literal in order {
+            let shorter =
+                self.evaluate(Rule { condition: rule.condition.without(literal), ..rule.clone() });
+            if shorter.error <= rule.error {
+                rule = shorter;
+            }
+        }
+        rule
+    }
+
+    /// The rules that lead an experience. Numerosity counts those; coverage, the moves they decide.
+    fn survivors(mut self) -> Vec<Rule> {
+        self.rules.iter_mut().for_each(|rule| (rule.numerosity, rule.counts.correct) = (0, 0));
+        let mut moves = 0.0;
+        for (leaders, experiences) in self
+            .leaders
+            .chunks(self.memory.actions)
+            .zip(self.memory.experiences.chunks(self.memory.actions))
+        {
+            let expected: Vec<f64> =
+                leaders.iter().map(|l| l.map_or(f64::NAN, |l| self.rules[l].weight)).collect();
+            let Some(best) = greedy(&expected) else { continue };
+            leaders.iter().flatten().for_each(|&leader| self.rules[leader].numerosity += 1);
+            // Among equally good moves the most general rule decides, so that few rules decide all.
+            let good = leaders
+                .iter()
+                .flatten()
+                .filter(|&&l| self.rules[l].weight >= expected[best] - self.payoffs.tolerance);
+            let decider = good.min_by(|&&a, &&b| {
+                self.rules[a].error.total_cmp(&self.rules[b].error).then(a.cmp(&b))
+            });
+            let visits: u32 = experiences.iter().map(|experience| experience.visits).sum();
+            decider.copied().into_iter().for_each(|rule| self.rules[rule].counts.correct += visits);
+            moves += f64::from(visits);
+        }
+        self.rules.retain(|rule| rule.numerosity > 0);
+        self.rules
+            .iter_mut()
+            .for_each(|rule| rule.coverage = f64::from(rule.counts.correct) / moves);
+        self.rules
+    }
+}

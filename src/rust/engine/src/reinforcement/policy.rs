@@ -1,0 +1,93 @@
+//! What a population of payoff rules does in a state, and how well it fares in a world.
+
+use super::World;
+use crate::Result;
+use crate::condition::Literal;
+use crate::planes::Planes;
+use crate::population::Rule;
+use crate::random::Random;
+use crate::vote::{Tally, Vote};
+use crate::watch::Watch;
+use rand::RngExt;
+use rustc_hash::FxHashMap;
+
+/// The prediction array: for each state and action, the mean payoff of the matching rules,
+/// weighted steeply by accuracy. NaN where none matches.
+pub fn payoffs<'a>(
+    rules: impl Iterator<Item = &'a Rule> + Clone,
+    planes: &Planes,
+    actions: usize,
+) -> Vec<f64> {
+    let least = rules.clone().map(|rule| rule.error).fold(f64::INFINITY, f64::min);
+    let tally = |payoff: fn(&Rule) -> f64| {
+        let say = |rule: &Rule| {
+            (least / rule.error).powi(4).clamp(1e-100, 1.0) * f64::from(rule.numerosity)
+        };
+        let votes =
+            rules.clone().map(|rule| Vote { weight: say(rule) * payoff(rule), ..rule.vote() });
+        Tally::new(planes, votes, &vec![0.0; actions])
+    };
+    let (sums, says) = (tally(|rule| rule.weight), tally(|_| 1.0));
+    (0..sums.rows)
+        .flat_map(|row| sums.row(row).zip(says.row(row)).map(|(sum, say)| sum / say))
+        .collect()
+}
+
+/// The prediction array of one state.
+pub fn payoffs_in<'a>(
+    rules: impl Iterator<Item = &'a Rule>,
+    state: &[Literal],
+    actions: usize,
+) -> Vec<f64> {
+    let planes = Planes::of_literals(state.len(), &[state]);
+    let satisfied = |&literal: &Literal| planes.plane(literal)[0] == 1;
+    let match_set: Vec<&Rule> = rules.filter(|rule| rule.condition.iter().all(satisfied)).collect();
+    payoffs(match_set.into_iter(), &planes, actions)
+}
+
+/// The first action with the highest known payoff.
+pub fn greedy(payoffs: &[f64]) -> Option<usize> {
+    (0..payoffs.len())
+        .rev()
+        .filter(|&a| !payoffs[a].is_nan())
+        .max_by(|&a, &b| payoffs[a].total_cmp(&payoffs[b]))
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Record {
+    pub steps: usize,
+    pub reward: f64,
+    /// The episodes that the world ended.
+    pub finished: usize,
+}
+
+/// Runs the first agent greedily. Where no rule matches, it moves at random.
+pub fn evaluate(
+    world: &mut dyn World,
+    rules: &[Rule],
+    actions: usize,
+    (episodes, most_steps): (usize, usize),
+    random: &mut Random,
+    watch: &Watch,
+) -> Result<Record> {
+    let (mut record, mut state) = (Record::default(), Vec::new());
+    let mut choices: FxHashMap<Vec<Literal>, Option<usize>> = FxHashMap::default();
+    for _ in 0..episodes {
+        world.reset(0)?;
+        for _ in 0..most_steps {
+            world.sense(0, &mut state)?;
+            let choice = choices
+                .entry(state.clone())
+                .or_insert_with(|| greedy(&payoffs_in(rules.iter(), &state, actions)));
+            record.reward +=
+                world.act(0, choice.unwrap_or_else(|| random.random_range(0..actions)))?;
+            record.steps += 1;
+            watch.advance(1)?;
+            if world.is_done(0)? {
+                record.finished += 1;
+                break;
+            }
+        }
+    }
+    Ok(record)
+}
