@@ -1,1 +1,21 @@
+//! The bridge between R and the engine: conversion, threads and interrupts. Nothing here learns.
 
+// The package is called RLCS, and extendr names its entry points after it.
+#![allow(non_snake_case)]
+
+mod fields;
+mod frame;
+mod host;
+mod json;
+mod model;
+mod reading;
+mod training;
+mod worlds;
+
+extendr_api::extendr_module! {
+    mod RLCS;
+    use json;
+    use reading;
+    use training;
+    use worlds;
+}

@@ -12,7 +12,6 @@ pub const FORMAT: u64 = 1;
 #[serde(deny_unknown_fields)]
 pub struct Input {
     pub name: String,
-    #[serde(rename = "type")]
     pub kind: String,
     pub cuts: Vec<f64>,
     pub levels: Vec<String>,
@@ -26,6 +25,8 @@ pub struct Document {
     pub kind: String,
     pub outcome: String,
     pub labels: Vec<String>,
+    /// The R type in which a world takes its actions.
+    pub label_type: String,
     pub rows: u32,
     /// For a policy of a built-in world, its game.
     pub senses: String,
@@ -36,9 +37,11 @@ pub struct Document {
 /// How a column of R's type `kind` is encoded. Two levels need only one bit.
 pub fn variable(kind: &str, cuts: &[f64], levels: usize, missing: bool) -> Result<Variable> {
     let scale = match kind {
-        "number" | "date" | "time" | "duration" | "ordered" | "bit" => Scale::Cuts(cuts.to_vec()),
-        "factor" | "padded" | "logical" if levels == 2 => Scale::Cuts(vec![1.0]),
-        "factor" | "padded" | "logical" => Scale::Levels(levels),
+        "number" | "date" | "time" | "duration" | "ordered" | "logical" | "bit" => {
+            Scale::Cuts(cuts.to_vec())
+        }
+        "factor" | "padded" if levels == 2 => Scale::Cuts(vec![1.0]),
+        "factor" | "padded" => Scale::Levels(levels),
         _ => return Err(Error::Damaged("a variable has an unknown type".into())),
     };
     Ok(Variable { scale, missing })
@@ -86,7 +89,7 @@ impl Document {
             check_rule(&rule.condition, rule.action, rule.weight, width, baseline.len())?;
         }
         let names = document.inputs.iter().flat_map(|i| i.levels.iter().chain([&i.name]));
-        let own = [&document.kind, &document.outcome, &document.senses];
+        let own = [&document.kind, &document.outcome, &document.label_type, &document.senses];
         let has_nul = names.chain(&document.labels).chain(own).any(|text| text.contains('\0'));
         ensure(!has_nul, "a name holds a NUL character")?;
         Ok(document)

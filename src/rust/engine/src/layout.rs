@@ -23,7 +23,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    fn value_bits(&self) -> usize {
+    pub fn value_bits(&self) -> usize {
         match &self.scale {
             Scale::Cuts(cuts) => cuts.len(),
             Scale::Levels(levels) => *levels,

@@ -21,6 +21,7 @@ pub mod reinforcement;
 pub mod settings;
 pub mod subsumption;
 pub mod table;
+pub mod term;
 pub mod vote;
 pub mod watch;
 pub mod weighted;

@@ -17,6 +17,9 @@ pub struct Vote<'a> {
     pub weight: f64,
 }
 
+/// Scores this close are equal, so that the order of a sum cannot decide a class.
+const TIE: f64 = 5e-10;
+
 /// The scores of some rows, a padded column for each class.
 pub struct Tally {
     pub rows: usize,
@@ -49,7 +52,11 @@ impl Tally {
     pub fn winner(&self, row: usize) -> (usize, f64, bool) {
         let start = (0, f64::NEG_INFINITY, false);
         self.row(row).enumerate().fold(start, |(best, top, tied), (class, score)| {
-            if score > top { (class, score, false) } else { (best, top, tied || score == top) }
+            if score > top + TIE {
+                (class, score, false)
+            } else {
+                (best, top, tied || score >= top - TIE)
+            }
         })
     }
 

@@ -1,0 +1,111 @@
+# The encoder: for each variable, its kind and the cuts or levels that turn it into bits.
+
+new_encoder <- function(
+  name,
+  kind,
+  cuts = list(double()),
+  levels = list(character()),
+  missing = FALSE
+) {
+  parts <- list(name = name, kind = kind, cuts = cuts, levels = levels, missing = missing)
+  lapply(parts, function(part) rep_len(unname(part), length(name)))
+}
+
+level_kinds <- c("factor", "padded", "ordered")
+
+# Fits an encoder to the columns `names` of the training rows.
+fit_encoder <- function(data, names, threads, arg) {
+  if (anyNA(names) || !all(nzchar(names))) {
+    abort("data", "Column {which(is.na(names) | !nzchar(names))[[1]]} of `{arg}` has no name.")
+  }
+  places <- column_places(column_names(data), names, arg)
+  if (is.matrix(data)) {
+    encoder <- new_encoder(names, if (is.logical(data)) "logical" else "number")
+    frame <- list(rows = nrow(data), values = data, places = places)
+    encoder[c("cuts", "missing")] <- engine(engine_cuts(frame, new_host(threads)))
+    return(encoder)
+  }
+  columns <- .subset(data, places)
+  encoder <- new_encoder(names, "number")
+  units <- rep(1, length(names))
+  for (i in which(!is_plain_number(columns, nrow(data)))) {
+    variable <- fit_variable(columns[[i]], names[[i]])
+    for (part in intersect(names(encoder), names(variable))) {
+      encoder[[part]][[i]] <- variable[[part]]
+    }
+    units[[i]] <- variable$unit %||% 1
+    columns[i] <- list(variable$values)
+  }
+  cut <- lengths(columns) > 0L
+  found <- engine(engine_cuts(list(rows = nrow(data), values = columns[cut]), new_host(threads)))
+  encoder$cuts[cut] <- found$cuts
+  encoder$missing[cut] <- found$missing
+  for (i in which(units > 1)) {
+    encoder$cuts[[i]] <- (encoder$cuts[[i]] + 1) * units[[i]] - 1
+  }
+  without_identifiers(encoder, arg)
+}
+
+is_plain_number <- function(columns, rows) {
+  vapply(columns, is.numeric, NA) & !vapply(columns, is.object, NA) & lengths(columns) == rows
+}
+
+# A variable's part of the encoder, or its `values` where the engine is to choose the cuts.
+fit_variable <- function(x, name) {
+  kind <- column_kind(x, name)
+  if (kind %in% level_kinds) {
+    return(fit_levels(x, name, kind))
+  }
+  values <- column_numbers(x, kind)
+  unit <- 1
+  if (kind == "time") {
+    # Times are cut at whole days, hours or minutes where that is fine enough.
+    spread <- stats::IQR(values[is.finite(values)])
+    unit <- c(c(86400, 3600, 60)[which(spread >= 50 * c(86400, 3600, 60))], 1)[[1L]]
+    values <- floor(values / unit)
+  }
+  list(kind = kind, values = values, unit = unit)
+}
+
+fit_levels <- function(x, name, kind) {
+  column <- column_labels(x, name)
+  counts <- tabulate(column$codes, length(column$labels))
+  counts[is.na(column$labels)] <- 0L
+  typed <- column$labels[counts > 0L]
+  levels <- level_order(trimws(typed), x)
+  is_code <- all(grepl("^[0-9]+$", levels)) && !is.factor(x)
+  if (kind != "ordered" && !(is_code && length(levels) == sum(counts))) {
+    check_categories(levels, x, name)
+  }
+  if (kind != "ordered" && is_identifier(levels, sum(counts))) {
+    return(list(kind = "identifier"))
+  }
+  warn_of_case(levels, name)
+  if (!all(typed %in% levels)) {
+    kind <- "padded"
+  } else if (length(levels) > 127L) {
+    # A thermometer has at most 126 cuts, and no two levels may merge.
+    kind <- "factor"
+  }
+  cuts <- if (kind == "ordered") as.double(seq_along(levels[-1L])) else double()
+  list(kind = kind, cuts = cuts, levels = levels, missing = sum(counts) < length(x))
+}
+
+without_identifiers <- function(encoder, arg) {
+  unused <- encoder$kind == "identifier"
+  if (all(unused)) {
+    abort(
+      "data",
+      "`{arg}` has no predictor to learn from.",
+      if (any(unused)) "Nearly every row has its own value in {quoted(encoder$name)}, as in an ID.",
+      if (length(unused) < 2L) "If it was read from a file, is `sep` right?"
+    )
+  }
+  if (any(unused)) {
+    warn(
+      "identifier",
+      "Left out, as nearly every row has its own value, like an ID: {quoted(encoder$name[unused], 20L)}."
+    )
+  }
+  lapply(encoder, `[`, !unused)
+}

@@ -1,0 +1,62 @@
+#' Explain predictions
+#'
+#' Lists what goes into each row's scores: the baseline, and every rule that matches the row.
+#' The contributions for a row and an action add up to `predict(type = "score")`.
+#'
+#' @param model An `rlcs` model from [rlcs()] or [rlcs_train_sl()].
+#' @param newdata Data frame or matrix, as for [predict()][predict.rlcs].
+#' @return A data frame with the integers `row` and `rule_id` (an index into `model$pop`, or `NA`
+#'   for the baseline), the strings `rule` and `action`, and the number `contribution`.
+#' @examples
+#' model <- rlcs(Species ~ ., iris)
+#' rlcs_explain(model, iris[71, ])
+#' @export
+rlcs_explain <- function(model, newdata) {
+  labels <- schema_of(check_model(model, supervised))$labels
+  frame <- model_frame(model, newdata)
+  pairs <- match_pairs(model, frame)
+  used <- which(tabulate(pairs$rule, length(model$pop)) > 0L)
+  # A row's entries are places in a list of the baselines and then the rules.
+  text <- c(rep("baseline", length(labels)), character(length(model$pop)))
+  text[length(labels) + used] <- rule_code(bare_model(model$pop[used]))$code
+  row <- c(rep(seq_len(frame$rows), each = length(labels)), pairs$row)
+  by_row <- order(row)
+  entry <- c(rep(seq_along(labels), frame$rows), length(labels) + pairs$rule)[by_row]
+  list2DF(list(
+    row = row[by_row],
+    rule_id = c(rep(NA, length(labels)), seq_along(model$pop))[entry],
+    rule = text[entry],
+    action = c(labels, labels[model$pop$action])[entry],
+    contribution = c(model$baseline, model$pop$weight)[entry]
+  ))
+}
+
+#' Which variables matter, alone and in pairs
+#'
+#' A rule's influence is the standard deviation of its vote over the training rows. It is shared
+#' evenly among the rule's variables, and among its pairs of them.
+#'
+#' @param model An `rlcs` model.
+#' @return A list of two data frames, most important first. `variables` has the string `variable`
+#'   and the number `importance`. `pairs` has `variable1`, `variable2` and `importance`. Both are
+#'   shares of the influence of all rules.
+#' @examples
+#' rlcs_importance(rlcs(Species ~ ., iris, max_rules = Inf))
+#' @export
+rlcs_importance <- function(model) {
+  names <- schema_of(check_model(model))$encoder$name
+  found <- engine(engine_importance(engine_model(model), as.double(model$rows)))
+  total <- max(sum(found$variables), .Machine$double.xmin)
+  ranked <- function(...) {
+    columns <- list(...)
+    list2DF(lapply(columns, `[`, order(-columns$importance)))
+  }
+  list(
+    variables = ranked(variable = names, importance = found$variables / total),
+    pairs = ranked(
+      variable1 = names[found$first],
+      variable2 = names[found$second],
+      importance = found$pairs / total
+    )
+  )
+}

@@ -1,0 +1,102 @@
+#' Make a model smaller, or join models
+#'
+#' `rlcs_compact()` finds fewer rules that vote like the model. For an [rlcs()] model it searches
+#' short rules anew and refits their weights. For a model of states it keeps the rules that the
+#' rows rely on most. For a policy it keeps the rules that decide a move.
+#'
+#' `rlcs_merge()` joins models trained apart, as a team of [agents][rlcs_agents] does. They need
+#' one encoding: states of one length, or `rlcs()` models that were fitted to the same predictors
+#' and rows, or continued from one `pre_trained_lcs`.
+#'
+#' @param model An `rlcs` model.
+#' @param models List of `rlcs` models.
+#' @param data Data frame or matrix of training rows, with the outcome. Rules are recounted on
+#'   it. A policy needs none.
+#' @param max_rules Whole number or `Inf`: the most rules to keep. `NULL` picks a readable size.
+#' @param ... Must be empty.
+#' @param y Vector with the outcome of each row, if `data` does not hold it under the name that it
+#'   had in training.
+#' @param weights,balance Numeric vector and logical, as in [rlcs()]. A model does not remember
+#'   them, so give them again.
+#' @inheritParams rlcs_train_sl
+#' @return An [rlcs model][rlcs_model].
+#' @examples
+#' whole <- rlcs(Species ~ ., iris, max_rules = Inf)
+#' rlcs_compact(whole, iris, max_rules = 3)
+#'
+#' halves <- split(rlcs_mux6(), 1:2)
+#' rlcs_merge(lapply(halves, rlcs_train_sl), rlcs_mux6())
+#' @export
+rlcs_compact <- function(
+  model,
+  data,
+  max_rules = NULL,
+  ...,
+  y = NULL,
+  weights = NULL,
+  balance = FALSE,
+  threads = NULL
+) {
+  check_no_dots(...)
+  if (schema_of(check_model(model))$kind == "policy") {
+    return(compact_policy(model, check_count(max_rules, null = TRUE) %||% Inf))
+  }
+  rlcs_merge(
+    list(model),
+    data,
+    max_rules,
+    y = y,
+    weights = weights,
+    balance = balance,
+    threads = threads
+  )
+}
+
+#' @rdname rlcs_compact
+#' @export
+rlcs_merge <- function(
+  models,
+  data,
+  max_rules = Inf,
+  ...,
+  y = NULL,
+  weights = NULL,
+  balance = FALSE,
+  threads = NULL
+) {
+  check_no_dots(...)
+  if (!is.list(models) || is.object(models) || length(models) == 0L) {
+    reject(models, "a list of RLCS models", "models")
+  }
+  schema <- common_schema(lapply(models, check_model, supervised, arg = "models"))
+  data <- as_table(if (!missing(data)) data, "data")
+  max_rules <- check_count(max_rules, null = TRUE)
+  if (schema$kind == "states") {
+    examples <- state_examples(data, "data", schema$labels)
+  } else {
+    parts <- list(y = y %||% outcome_in(data, schema$outcome), outcome = schema$outcome)
+    examples <- table_examples(data, parts, "data", schema, weights, balance)$examples
+  }
+  schema$labels <- if (schema$kind == "regression") schema$labels else examples$labels
+  params <- RLCS_hyperparameters(deletion_threshold = 0, max_pop_size = max_rules %||% Inf)
+  plan <- list(weighted = schema$kind != "states", max_rules = max_rules, params = params)
+  host <- training_host(threads, NULL, examples$frame$rows * length(schema$encoder$name))
+  found <- engine(engine_merge(
+    examples,
+    schema$encoder,
+    lapply(models, relabelled, schema$labels),
+    plan,
+    host
+  ))
+  supervised_model(found, schema, examples)
+}
+
+# The outcome's name comes from a file, perhaps, so it is looked up and never run as code.
+outcome_in <- function(data, outcome) {
+  names <- column_names(data)
+  place <- match(c(outcome, sub("^(as\\.)?factor\\((.*)\\)$", "\\2", outcome)), names)
+  if (all(is.na(place))) {
+    abort("data", "`data` has no column {quoted(outcome)}. Give the outcome as `y`.")
+  }
+  table_column(data, place[!is.na(place)][[1L]])
+}

@@ -1,0 +1,152 @@
+#' Models, populations and rules
+#'
+#' A model of class `rlcs` is plain R data. It holds no training rows, and `saveRDS()` saves it
+#' whole. Its elements are `format` (the integer version), `pop`, `baseline` (each class's score
+#' before any rule votes), `curve` (the learning curve, a data frame) and `rows` (the number of
+#' training rows).
+#'
+#' `model$pop` is an `rlcs_population`, best rule first. It carries the class labels and the
+#' encoder. `length()`, `[`, `[[`, `c()`, `lapply()` and `sapply()` work on it by rule, and
+#' `model$pop <- model$pop[keep]` is a valid model. In a `for` loop, use `as.list(model$pop)`.
+#'
+#' A rule is a list of class `rlcs_rule`: the strings `condition_string` and `action`, and the
+#' numbers `match_count`, `correct_count`, `accuracy`, `numerosity`, `first_seen`, `coverage`
+#' (the share of its class that it gets right) and `weight` (its say in the vote). Counts are over
+#' the training rows. In regression a rule is right on a row that lies on the side of the mean
+#' that the rule votes for.
+#'
+#' @name rlcs_model
+#' @aliases rlcs_population rlcs_rule
+#' @examples
+#' model <- rlcs_train_sl(rlcs_mux6())
+#' model$pop[[1]]
+#' model$pop <- model$pop[sapply(model$pop, function(rule) rule$action == "1")]
+#' length(model$pop)
+NULL
+
+model_format <- 1L
+model_kinds <- c("classification", "regression", "states", "policy")
+stages <- c("discovery", "review", "compaction", "reinforcement")
+
+# What a population's numbers mean. `senses` names the built-in world that a policy is for.
+new_schema <- function(kind, outcome, labels, encoder, label_type = "character", senses = "") {
+  list(
+    kind = kind,
+    outcome = outcome,
+    labels = labels,
+    encoder = encoder,
+    label_type = label_type,
+    senses = senses
+  )
+}
+
+schema_of <- function(x) attr(if (inherits(x, "rlcs")) x[["pop"]] else x, "schema")
+
+# `found` is the engine's list of `pop`, `baseline` and `curve`.
+new_model <- function(found, schema, rows) {
+  found$curve$stage <- structure(found$curve$stage, levels = stages, class = "factor")
+  model <- list(
+    format = model_format,
+    pop = new_population(found$pop, schema),
+    baseline = found$baseline,
+    curve = list2DF(found$curve),
+    rows = as.double(rows)
+  )
+  structure(model, class = "rlcs")
+}
+
+# A model of `pop` alone.
+bare_model <- function(pop) {
+  curve <- list(stage = integer(), step = integer(), rules = integer(), score = 0[0], loss = 0[0])
+  schema <- schema_of(pop)
+  found <- list(pop = pop, baseline = numeric(length(schema$labels)), curve = curve)
+  new_model(found, schema, 0)
+}
+
+# Checks a model's shape; the engine checks its numbers. With `bare`, a population will do.
+check_model <- function(
+  model,
+  kinds = model_kinds,
+  bare = FALSE,
+  arg = deparse1(substitute(model))
+) {
+  force(arg)
+  if (bare && inherits(model, "rlcs_population")) {
+    model <- bare_model(check_population(model))
+  }
+  if (!inherits(model, "rlcs") || !is.list(model)) {
+    reject(model, "an RLCS model", arg)
+  }
+  format <- model[["format"]]
+  if (is_number(format) && format > model_format) {
+    abort("format", "The model has format {format}, which needs a newer version of RLCS.")
+  }
+  ensure(is_number(format) && format == model_format, "its format is not known")
+  schema <- schema_of(check_population(model[["pop"]]))
+  ensure(length(model[["baseline"]]) == length(schema$labels), "its baseline does not fit")
+  ensure(is_number(model[["rows"]]) && is.data.frame(model[["curve"]]), "a part is missing")
+  if (!schema$kind %in% kinds) {
+    abort(
+      "argument",
+      "`{arg}` is {kind_names[[schema$kind]]}, and this needs {.or {kind_names[kinds]}}."
+    )
+  }
+  model
+}
+
+kind_names <- c(
+  classification = "a classifier from rlcs()",
+  regression = "a regression from rlcs()",
+  states = "a model from rlcs_train_sl()",
+  policy = "a policy from rlcs_train_rl()"
+)
+
+supervised <- c("classification", "regression", "states")
+
+is_sound_schema <- function(schema) {
+  is_text <- function(x) is.character(x) && length(x) > 0L && !anyNA(x) && !anyDuplicated(x)
+  is.list(schema) &&
+    is.list(schema$encoder) &&
+    all(
+      vapply(schema[c("kind", "outcome", "label_type", "senses")], is_string, NA),
+      isTRUE(schema$kind %in% model_kinds),
+      isTRUE(schema$label_type %in% c("character", "double", "integer", "logical")),
+      is_text(schema$labels),
+      is_text(schema$encoder$name),
+      !identical(schema$kind, "regression") || length(schema$labels) == 1L,
+      lengths(schema$encoder) == length(schema$encoder$name)
+    )
+}
+
+ensure <- function(sound, fault) {
+  if (!isTRUE(sound)) {
+    abort("model", "The model is damaged: {fault}.")
+  }
+}
+
+# The model as the engine reads it.
+engine_model <- function(model) {
+  list(
+    encoder = schema_of(model)$encoder,
+    pop = unclass(model$pop),
+    baseline = model$baseline,
+    curve = model$curve
+  )
+}
+
+# A model to continue from, or NULL. The original RLCS passes an empty list for none.
+check_start <- function(pre_trained_lcs, kinds, bare = FALSE) {
+  if (is.null(pre_trained_lcs) || identical(pre_trained_lcs, list())) {
+    return(NULL)
+  }
+  check_model(pre_trained_lcs, kinds, bare)
+}
+
+# The engine's form of `model`, for a set of `labels` that includes its own.
+relabelled <- function(model, labels) {
+  own <- schema_of(model)$labels
+  model <- engine_model(model)
+  model$pop$action <- match(own, labels)[model$pop$action]
+  model$baseline <- model$baseline[match(labels, own, nomatch = which.min(model$baseline))]
+  model
+}

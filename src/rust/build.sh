@@ -1,0 +1,26 @@
+#!/bin/sh
+# Builds librlcs.a beside this script, for the Rust target given or else for this machine.
+set -eu
+cd "$(dirname "$0")"
+target=${1:-}
+
+# RStudio does not put rustup's folder on PATH.
+PATH="$PATH:$HOME/.cargo/bin"
+if ! command -v cargo >/dev/null; then
+  echo "RLCS is built with Rust 1.88 or later, and cargo was not found. See https://rustup.rs" >&2
+  exit 1
+fi
+rustc --version
+
+# A release tarball carries its crates, and leaves nothing outside the build folder.
+set --
+if [ -f vendor.tar.xz ]; then
+  tar -xf vendor.tar.xz
+  export CARGO_HOME="$PWD/vendor/.home"
+  set -- --offline --jobs 2 \
+    --config 'source.crates-io.replace-with="vendored"' --config 'source.vendored.directory="vendor"'
+fi
+
+cargo build --lib --release --locked ${target:+--target "$target"} "$@"
+cp "${CARGO_TARGET_DIR:-target}/$target/release/librlcs.a" .
+rm -rf vendor

@@ -1,0 +1,192 @@
+//! The routines that apply a model to rows, or describe its rules.
+
+use crate::fields::{answer, integer_vector, real_vector};
+use crate::frame::Frame;
+use crate::host::Host;
+use crate::model::Model;
+use extendr_api::prelude::*;
+use rlcs_engine::condition::{bit_of, literal, value_of};
+use rlcs_engine::planes::Planes;
+use rlcs_engine::reinforcement::policy;
+use rlcs_engine::term::Term;
+use rlcs_engine::vote::{self, Tally};
+use rlcs_engine::{Result, bits, genetic, importance, random};
+
+/// What `read(first_row, planes)` says of each batch of rows, joined.
+fn scan<T: Send + Clone>(
+    model: &Model,
+    frame: &Robj,
+    host: &Robj,
+    read: impl Fn(usize, &Planes) -> Vec<T> + Sync + Send,
+) -> Result<Vec<T>> {
+    let (frame, layout, literals) = (Frame::new(frame)?, &model.layout, model.literals);
+    let cells = frame.rows.saturating_mul(8 * layout.lanes.len() + literals.len() / 16);
+    let batches = Host::new(host)?.run_sized(cells, |watch| {
+        let columns = frame.columns(layout.variables.len())?;
+        vote::scan(layout, &columns, frame.rows, literals, watch, read)
+    })?;
+    Ok(batches.concat())
+}
+
+/// Each row's class, from 1. With `sentinels`, two more codes mean no match and a tie.
+#[extendr]
+fn engine_classify(model: Robj, frame: Robj, sentinels: bool, host: Robj) -> List {
+    answer(|| {
+        let model = Model::new(&model)?;
+        let (votes, baseline) = (&model.votes, model.baseline);
+        scan(&model, &frame, &host, |_, planes| {
+            let tally = Tally::new(planes, votes.iter().copied(), baseline);
+            let code = |row: usize| match tally.winner(row) {
+                (_, 0.0, _) if sentinels => baseline.len() as i32 + 1,
+                (_, _, true) if sentinels => baseline.len() as i32 + 2,
+                (class, ..) => class as i32 + 1,
+            };
+            (0..tally.rows).map(code).collect()
+        })
+    })
+}
+
+/// Each row's scores or their softmax, row after row.
+#[extendr]
+fn engine_score(model: Robj, frame: Robj, softmax: bool, host: Robj) -> List {
+    answer(|| {
+        let model = Model::new(&model)?;
+        let (votes, baseline) = (&model.votes, model.baseline);
+        scan(&model, &frame, &host, |_, planes| {
+            let tally = Tally::new(planes, votes.iter().copied(), baseline);
+            let mut scores = Vec::with_capacity(tally.rows * baseline.len());
+            for row in 0..tally.rows {
+                if softmax {
+                    tally.probabilities(row, &mut scores)
+                } else {
+                    scores.extend(tally.row(row))
+                }
+            }
+            scores
+        })
+    })
+}
+
+/// A policy's payoffs, state after state; NaN where no rule matches.
+#[extendr]
+fn engine_payoffs(model: Robj, frame: Robj, host: Robj) -> List {
+    answer(|| {
+        let model = Model::new(&model)?;
+        let (rules, actions) = (model.population()?.rules, model.baseline.len());
+        scan(&model, &frame, &host, |_, planes| policy::payoffs(rules.iter(), planes, actions))
+    })
+}
+
+/// Every pair of a row and a rule that matches it, from 1, by row.
+#[extendr]
+fn engine_matches(model: Robj, frame: Robj, host: Robj) -> List {
+    answer(|| {
+        let model = Model::new(&model)?;
+        let votes = &model.votes;
+        let pairs = scan(&model, &frame, &host, |first_row, planes| {
+            let (mut pairs, mut matched) = (Vec::new(), planes.all().to_vec());
+            for (rule, vote) in votes.iter().enumerate() {
+                planes.match_into(vote.literals, &mut matched);
+                pairs.extend(
+                    bits::ones(&matched).map(|row| ((first_row + row) as u32, rule as u32)),
+                );
+            }
+            pairs.sort_by_key(|pair| pair.0);
+            pairs
+        })?;
+        Ok(list!(
+            row = integer_vector(pairs.iter().map(|pair| pair.0 + 1)),
+            rule = integer_vector(pairs.iter().map(|pair| pair.1 + 1))
+        ))
+    })
+}
+
+/// The distinct terms of a model, and for each use of one, its `rule` and `term`.
+#[extendr]
+fn engine_terms(model: Robj) -> List {
+    answer(|| {
+        let model = Model::new(&model)?;
+        let (mut numbers, mut terms) = (std::collections::HashMap::new(), Vec::new());
+        let mut uses = Vec::new();
+        for (rule, vote) in model.votes.iter().enumerate() {
+            for literals in model.layout.terms(vote.literals) {
+                let number = *numbers.entry(literals).or_insert_with(|| {
+                    terms.push(Term::new(&model.layout, literals));
+                    terms.len()
+                });
+                uses.push((rule + 1, number));
+            }
+        }
+        let sets = |field: fn(&Term) -> &[u32]| {
+            List::from_values(terms.iter().map(|term| integer_vector(field(term).iter().copied())))
+        };
+        let terms = list!(
+            variable = integer_vector(terms.iter().map(|term| term.variable + 1)),
+            low = real_vector(terms.iter().map(|term| term.low)),
+            high = real_vector(terms.iter().map(|term| term.high)),
+            required = sets(|term| &term.required),
+            barred = sets(|term| &term.barred),
+            missing = terms.iter().map(|term| term.missing).collect::<Vec<_>>()
+        );
+        Ok(list!(
+            terms = terms,
+            rule = integer_vector(uses.iter().map(|used| used.0)),
+            term = integer_vector(uses.iter().map(|used| used.1))
+        ))
+    })
+}
+
+fn pattern(literals: &[u32], width: usize) -> String {
+    let mut pattern = vec!['#'; width];
+    literals
+        .iter()
+        .for_each(|&l| pattern[bit_of(l) as usize] = if value_of(l) { '1' } else { '0' });
+    pattern.into_iter().collect()
+}
+
+/// Each rule's condition as `0`, `1` and `#`.
+#[extendr]
+fn engine_patterns(model: Robj) -> List {
+    answer(|| {
+        let model = Model::new(&model)?;
+        let width = model.layout.width();
+        Ok(Strings::from_values(model.votes.iter().map(|vote| pattern(vote.literals, width))))
+    })
+}
+
+/// A covering pattern for the 0/1 characters of `state`.
+#[extendr]
+fn engine_cover(state: &[u8], wildcard_prob: f64, seed: f64) -> List {
+    answer(|| {
+        let state: Vec<u32> = (0..).zip(state).map(|(bit, &c)| literal(bit, c == b'1')).collect();
+        let fixed = genetic::specificity(state.len(), wildcard_prob);
+        Ok(pattern(&genetic::cover(&state, fixed, &mut random::stream(seed as u64)), state.len()))
+    })
+}
+
+#[extendr]
+fn engine_importance(model: Robj, rows: f64) -> List {
+    answer(|| {
+        let model = Model::new(&model)?;
+        let found =
+            importance::importance(&model.population()?.rules, &model.layout, rows as usize);
+        Ok(list!(
+            variables = real_vector(found.variables),
+            first = integer_vector(found.pairs.keys().map(|pair| pair.0 + 1)),
+            second = integer_vector(found.pairs.keys().map(|pair| pair.1 + 1)),
+            pairs = real_vector(found.pairs.values().copied())
+        ))
+    })
+}
+
+extendr_module! {
+    mod reading;
+    fn engine_classify;
+    fn engine_score;
+    fn engine_payoffs;
+    fn engine_matches;
+    fn engine_terms;
+    fn engine_patterns;
+    fn engine_cover;
+    fn engine_importance;
+}
