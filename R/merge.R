@@ -75,6 +75,9 @@ rlcs_merge <- function(
     examples <- state_examples(data, "data", schema$labels)
   } else {
     parts <- list(y = y %||% outcome_in(data, schema$outcome), outcome = schema$outcome)
+    if (is.null(parts$y)) {
+      abort("data", "`data` has no column {quoted(schema$outcome)}. Give the outcome as `y`.")
+    }
     examples <- table_examples(data, parts, "data", schema, weights, balance)$examples
   }
   schema$labels <- if (schema$kind == "regression") schema$labels else examples$labels
@@ -89,14 +92,4 @@ rlcs_merge <- function(
     host
   ))
   supervised_model(found, schema, examples)
-}
-
-# The outcome's name comes from a file, perhaps, so it is looked up and never run as code.
-outcome_in <- function(data, outcome) {
-  names <- column_names(data)
-  place <- match(c(outcome, sub("^(as\\.)?factor\\((.*)\\)$", "\\2", outcome)), names)
-  if (all(is.na(place))) {
-    abort("data", "`data` has no column {quoted(outcome)}. Give the outcome as `y`.")
-  }
-  table_column(data, place[!is.na(place)][[1L]])
 }

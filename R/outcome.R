@@ -114,3 +114,9 @@ new_examples <- function(frame, outcome) {
     weights = outcome$weights
   )
 }
+
+# The outcome's column, or NULL. Its name may come from a file, so it is never run as code.
+outcome_in <- function(data, outcome) {
+  places <- match(c(outcome, sub("^(as\\.)?factor\\((.*)\\)$", "\\2", outcome)), column_names(data))
+  if (!all(is.na(places))) table_column(data, places[!is.na(places)][[1L]])
+}

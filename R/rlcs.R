@@ -21,6 +21,7 @@
 #' @param max_rules Whole number, `NULL` or `Inf`. `NULL` picks a readable size from the error on
 #'   held-out rows, a number caps the size, and `Inf` keeps the whole population, which is the
 #'   most accurate and the fastest to fit.
+#' @param task String: `"classification"` or `"regression"`, to overrule what the outcome suggests.
 #' @param weights Numeric vector of case weights, or with a formula the bare name of a column.
 #'   Only their ratios count.
 #' @param balance Logical: give all classes the same total weight.
@@ -64,6 +65,7 @@ rlcs.default <- function(
   max_rules = NULL,
   weights = NULL,
   balance = FALSE,
+  task = NULL,
   run_params = RLCS_hyperparameters(),
   pre_trained_lcs = NULL,
   threads = NULL,
@@ -86,6 +88,7 @@ rlcs.default <- function(
     max_rules = max_rules,
     weights = weights,
     balance = balance,
+    task = task,
     run_params = run_params,
     pre_trained_lcs = pre_trained_lcs,
     threads = threads,
@@ -101,6 +104,7 @@ fit_table <- function(
   max_rules = NULL,
   weights = NULL,
   balance = FALSE,
+  task = NULL,
   run_params = RLCS_hyperparameters(),
   pre_trained_lcs = NULL,
   threads = NULL,
@@ -113,7 +117,9 @@ fit_table <- function(
   if (length(dropped) > 0L) {
     abort("data", "`pre_trained_lcs` uses {quoted(dropped)}, which the predictors now lack.")
   }
-  table <- table_examples(data, parts, arg, schema_of(start), weights, balance, threads)
+  known <- schema_of(start) %||%
+    list(kind = if (!is.null(task)) check_choice(task, model_kinds[1:2]))
+  table <- table_examples(data, parts, arg, known, weights, balance, threads)
   train(table$examples, table$schema, start, plan, threads, verbose)
 }
 

@@ -72,8 +72,8 @@ number_text <- function(x) {
   text
 }
 
-# Days or seconds since 1970 as ISO text in UTC.
+# Days or seconds since 1970 as ISO text in UTC, without the time at midnight.
 moment_text <- function(x, kind) {
   text <- format(.POSIXct(x * ifelse(kind == "date", 86400, 1), "UTC"), "%Y-%m-%d %H:%M:%S")
-  ifelse(kind == "date", sub(" .*", "", text), text)
+  sub(" 00:00:00", "", text, fixed = TRUE)
 }

@@ -1,4 +1,4 @@
-//! A model as JSON. `docs/model-format.md` describes the format.
+//! A model as JSON. `inst/model-format.md` describes the format.
 
 use crate::condition::bit_of;
 use crate::error::{Error, Result, ensure};
@@ -74,6 +74,8 @@ impl Document {
         struct Header {
             format: u64,
         }
+        // Windows editors put a byte order mark first.
+        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         let damaged =
             |error: serde_json::Error| Error::Damaged(error.to_string().escape_debug().to_string());
         let Header { format } = serde_json::from_slice(json).map_err(damaged)?;

@@ -1,0 +1,72 @@
+#' Find rules that stand alone
+#'
+#' Looks for short descriptions of rows in which one class is unusually common. Half of the rows
+#' are searched, and the other half test each finding (a one-sided Fisher test, adjusted by Holm's
+#' method over all findings tested). A finding is searched and tested only on rows that no earlier
+#' finding for its class matches, so findings do not repeat one another.
+#'
+#' A numeric outcome has two classes: `"high"` (above its mean) and `"low"`.
+#'
+#' @inheritParams rlcs
+#' @param data Data frame or matrix.
+#' @param ... Must be empty.
+#' @param max_findings Whole number: the most findings to search for each class.
+#' @param max_conditions Whole number: the most conditions in a finding.
+#' @param alpha Number from 0 to 1: the largest adjusted p-value to report.
+#' @return A data frame, strongest evidence first, with the strings `rule` (R code) and `class`,
+#'   and the numbers `n_conditions`, `match_count` (rows matched), `correct_count`, `accuracy`,
+#'   `coverage` (the share of the class that is matched), `lift` (accuracy over the class's
+#'   share), `held_out_accuracy` (on the rows that tested it) and `p_adjusted`. The other counts
+#'   are over all rows.
+#' @examples
+#' rlcs_mine(Species ~ ., iris)
+#' @export
+rlcs_mine <- function(
+  formula,
+  data,
+  ...,
+  max_findings = 10,
+  max_conditions = 4,
+  alpha = 0.01,
+  threads = NULL,
+  verbose = NULL
+) {
+  check_no_dots(...)
+  check_share(alpha)
+  data <- as_table(if (!missing(data)) data, "data")
+  check_size(nrow(data), ncol(data))
+  table <- table_examples(data, read_formula(formula, data), "data", threads = threads)
+  schema <- table$schema
+  if (schema$kind == "regression") {
+    schema[c("kind", "labels")] <- list("classification", c("high", "low"))
+  }
+  host <- training_host(threads, verbose, nrow(data) * ncol(data))
+  mined <- engine(engine_mine(
+    table$examples,
+    schema$encoder,
+    check_count(max_findings),
+    check_count(max_conditions),
+    host
+  ))
+  pop <- new_population(mined$found$pop, schema)
+  worded <- rule_code(bare_model(pop))
+  counts <- rule_statistics(pop)
+  log_p <- stats::phyper(
+    mined$correct - 1,
+    mined$in_class,
+    mined$rows - mined$in_class,
+    mined$matched,
+    lower.tail = FALSE,
+    log.p = TRUE
+  )
+  findings <- data.frame(
+    rule = worded$code,
+    class = counts$action,
+    n_conditions = worded$conditions,
+    counts[c("match_count", "correct_count", "accuracy", "coverage")],
+    lift = counts$coverage / (counts$match_count / table$examples$frame$rows),
+    held_out_accuracy = mined$correct / mined$matched,
+    p_adjusted = stats::p.adjust(exp(log_p), "holm")
+  )[order(log_p), ]
+  `rownames<-`(findings[findings$p_adjusted <= alpha, ], NULL)
+}

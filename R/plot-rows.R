@@ -1,0 +1,129 @@
+# Plots of rules against rows of data.
+
+plot_scatter <- function(model, data, rule) {
+  schema <- schema_of(model)
+  one <- bare_model(model$pop[rule])
+  terms <- rule_terms(one)$terms
+  ranked <- rlcs_importance(model)$variables$variable
+  names <- utils::head(unique(c(intersect(ranked, terms$name), ranked)), 2L)
+  frame <- model_frame(model, data, "data")
+  axes <- lapply(column_places(column_names(data), names, "data"), table_column, data = data)
+  outcome <- outcome_in(data, schema$outcome) %||% predict(model, data)
+  points <- list2DF(list(
+    x = axes[[1L]],
+    y = if (length(axes) > 1L) axes[[2L]] else outcome,
+    outcome = if (schema$kind == "regression") outcome else as.factor(outcome),
+    matched = seq_len(frame$rows) %in% match_pairs(one, frame)$row
+  ))
+  is_scale <- !vapply(points[1:2], function(x) is.factor(x) || is.character(x) || is.logical(x), NA)
+  # Jitter with a seed of its own leaves R's random numbers alone.
+  jitter <- ggplot2::position_jitter(0.25 * !is_scale[[1L]], 0.25 * !is_scale[[2L]], seed = 1)
+  bounds <- function(name) {
+    at <- which(terms$name == name & terms$kind == "number")
+    if (length(at) == 1L) c(terms$low[[at]], terms$high[[at]]) else c(-Inf, Inf)
+  }
+  box <- c(bounds(names[[1L]]), bounds(c(names, "")[[2L]]))
+  picture <- canvas(
+    points[order(points$matched), ],
+    ggplot2::aes(.data$x, .data$y, colour = .data$outcome)
+  )
+  if (
+    any(is.finite(box)) && !any(vapply(points[1:2], inherits, NA, c("Date", "POSIXt", "difftime")))
+  ) {
+    # A discrete scale must see its levels before a number.
+    picture <- picture +
+      ggplot2::geom_blank() +
+      ggplot2::annotate(
+        "rect",
+        xmin = box[[1L]],
+        xmax = box[[2L]],
+        ymin = box[[3L]],
+        ymax = box[[4L]],
+        alpha = 0.12
+      )
+  }
+  picture +
+    ggplot2::geom_point(
+      ggplot2::aes(shape = .data$matched),
+      position = jitter,
+      alpha = 0.8,
+      na.rm = TRUE
+    ) +
+    ggplot2::scale_shape_manual(values = c("TRUE" = 16, "FALSE" = 1)) +
+    (if (schema$kind != "regression") ggplot2::scale_colour_discrete(labels = clipped)) +
+    ggplot2::labs(
+      x = clipped(names[[1L]], 50L),
+      y = clipped(c(names, schema$outcome)[[2L]], 50L),
+      colour = clipped(schema$outcome),
+      shape = "Matched",
+      title = paste0("Rule ", rule, " votes for ", clipped(vote_labels(one$pop), 40L)),
+      subtitle = wrapped(clipped(condition_strings(one$pop), 300L), 85L)
+    )
+}
+
+one_row <- function(model, data) {
+  frame <- model_frame(model, data, "data")
+  if (frame$rows != 1L) {
+    abort("argument", "`data` must be one row, not {frame$rows}.")
+  }
+  frame
+}
+
+plot_explanation <- function(model, data, n) {
+  one_row(model, data)
+  scores <- predict(model, data, type = "score")
+  regression <- schema_of(model)$kind == "regression"
+  parts <- rlcs_explain(model, data)
+  # The leading classes are the ones that the prediction was between.
+  leaders <- if (regression) {
+    parts$action[[1L]]
+  } else {
+    utils::head(colnames(scores)[order(-scores)], 3L)
+  }
+  parts <- parts[parts$action %in% leaders & !(regression & is.na(parts$rule_id)), ]
+  minor <- rank(
+    ifelse(is.na(parts$rule_id), -Inf, -abs(parts$contribution)),
+    ties.method = "first"
+  ) >
+    n
+  parts$label <- ifelse(
+    is.na(parts$rule_id),
+    "baseline",
+    paste0(parts$rule_id, ". ", clipped(parts$rule, 110L))
+  )
+  parts$label[minor] <- "other rules"
+  if (nrow(parts) == 0L) {
+    abort("argument", "No rule matches this row, so it gets the baseline.")
+  }
+  bars <- stats::aggregate(contribution ~ label + action, parts, sum)
+  bars$label <- stats::reorder(
+    wrapped(bars$label, 58L),
+    ifelse(bars$label == "baseline", Inf, abs(bars$contribution))
+  )
+  totals <- if (regression) scores else scores[, leaders]
+  bars$action <- factor(
+    bars$action,
+    leaders,
+    make.unique(sprintf("%s\n%.3g", clipped(leaders, 12L), totals))
+  )
+  canvas(bars, ggplot2::aes(.data$contribution, .data$label, fill = .data$contribution > 0)) +
+    ggplot2::geom_col(width = 0.7, show.legend = FALSE) +
+    ggplot2::facet_grid(action ~ ., scales = "free_y", space = "free_y") +
+    ggplot2::scale_fill_manual(values = c("TRUE" = ink, "FALSE" = warm)) +
+    ggplot2::labs(
+      x = if (regression) {
+        paste("Added to the baseline of", model$baseline)
+      } else {
+        "Added to the class's score"
+      },
+      y = NULL,
+      title = paste(
+        "Why this row gets",
+        if (regression) signif(scores, 4L) else clipped(leaders[[1L]], 40L)
+      )
+    ) +
+    ggplot2::theme(
+      strip.text.y = ggplot2::element_text(angle = 0),
+      axis.text.y = ggplot2::element_text(size = 7.5)
+    )
+}

@@ -1,0 +1,111 @@
+# The rules as a chart: a row for each rule, a column for each variable, a bar for what passes.
+
+most_chart_columns <- 8L
+
+plot_rules <- function(model, n) {
+  pop <- model$pop[seq_len(min(n, length(model$pop)))]
+  found <- rule_terms(bare_model(pop))
+  terms <- lapply(found$terms, `[`, found$term)
+  by_use <- as.integer(names(sort(table(terms$variable), decreasing = TRUE)))
+  shown <- utils::head(by_use, most_chart_columns)
+  hidden <- tabulate(found$rule[!terms$variable %in% shown], length(pop))
+  drawn <- which(terms$variable %in% shown)
+  if (length(drawn) == 0L) {
+    abort("argument", "These rules have no conditions to plot.")
+  }
+  cells <- data.frame(
+    x = match(terms$variable[drawn], shown),
+    y = found$rule[drawn],
+    label = vapply(drawn, term_label, "", terms, room = 100L %/% max(length(shown), 3L)),
+    vote = vote_labels(pop)[found$rule[drawn]]
+  )
+  spans <- lapply(drawn, term_spans, terms, schema_of(pop)$encoder)
+  bars <- cbind(
+    cells[rep(seq_along(drawn), vapply(spans, nrow, 1L)), ],
+    do.call(rbind, spans),
+    row.names = NULL
+  )
+  rule_names <- sprintf(
+    "%d. %s %+.3g%s",
+    seq_along(pop),
+    clipped(vote_labels(pop), 18L),
+    pop$weight,
+    ifelse(hidden > 0L, sprintf("\n(and %d more)", hidden), "")
+  )
+  bar <- function(from, to) {
+    ggplot2::aes(
+      xmin = .data$x - 0.46 + 0.92 * {{ from }},
+      xmax = .data$x - 0.46 + 0.92 * {{ to }},
+      ymin = .data$y + 0.08,
+      ymax = .data$y + 0.32
+    )
+  }
+  canvas(cells, ggplot2::aes(.data$x, .data$y)) +
+    ggplot2::geom_rect(bar(0, 1), fill = "grey88") +
+    ggplot2::geom_rect(
+      utils::modifyList(bar(.data$from, .data$to), ggplot2::aes(fill = .data$vote)),
+      bars
+    ) +
+    ggplot2::geom_text(ggplot2::aes(label = .data$label), nudge_y = 0.16, size = 2.7) +
+    ggplot2::scale_x_continuous(
+      breaks = seq_along(shown),
+      labels = clipped(schema_of(pop)$encoder$name[shown], 24L),
+      position = "top",
+      guide = ggplot2::guide_axis(angle = if (length(shown) > 4L) 25 else 0)
+    ) +
+    ggplot2::scale_y_reverse(
+      breaks = seq_along(pop),
+      labels = rule_names,
+      limits = c(length(pop) + 0.5, 0.5),
+      expand = c(0, 0)
+    ) +
+    ggplot2::geom_hline(yintercept = seq_len(length(pop) + 1L) - 0.5, colour = "grey92") +
+    ggplot2::labs(
+      x = NULL,
+      y = NULL,
+      title = if (length(pop) < length(model$pop)) {
+        paste("The first", length(pop), "of", headline(model))
+      } else {
+        headline(model)
+      },
+      caption = "A bar covers the quantiles or levels that pass."
+    ) +
+    no_grid(legend.position = "none", plot.margin = ggplot2::margin(6, 40, 6, 6))
+}
+
+# The parts of a variable's range, from 0 to 1, that pass term `i`.
+term_spans <- function(i, terms, encoder) {
+  if (terms$is_set[[i]]) {
+    steps <- diff(c(FALSE, terms$allowed[[i]], FALSE))
+    return(
+      data.frame(from = which(steps > 0) - 1, to = which(steps < 0) - 1) /
+        length(terms$allowed[[i]])
+    )
+  }
+  cuts <- c(encoder$cuts[[terms$variable[[i]]]], Inf)
+  to <- if (isTRUE(terms$missing[[i]])) 0 else mean(cuts <= terms$high[[i]])
+  data.frame(from = mean(cuts <= terms$low[[i]]), to = to)
+}
+
+term_label <- function(i, terms, room) {
+  term <- lapply(terms, `[[`, i)
+  if (term$is_set) {
+    listed <- sum(term$allowed) <= sum(!term$allowed)
+    return(clipped(
+      paste0(if (!listed) "not ", toString(term$levels[term$allowed == listed])),
+      room
+    ))
+  }
+  bounds <- c(term$low, term$high)
+  if (all(is.infinite(bounds))) {
+    return(if (term$missing) "missing" else "not missing")
+  }
+  dated <- term$kind %in% c("date", "time")
+  text <- if (dated) {
+    sub(" .*", "", moment_text(bounds[is.finite(bounds)] + 1, term$kind))
+  } else {
+    format(bounds[is.finite(bounds)], trim = TRUE, drop0trailing = TRUE)
+  }
+  sign <- (if (dated) c("from", "before") else c(">", "<="))[is.finite(bounds)]
+  if (length(text) == 2L) paste(text, collapse = " to ") else paste(sign, text)
+}

@@ -1,0 +1,116 @@
+#' Plot a model
+#'
+#' | `type` | Shows | Needs |
+#' |---|---|---|
+#' | `"rules"` | the first `n` rules as intervals and levels; the default for [rlcs()] | |
+#' | `"bits"` | the bits that rules use, against how many they fix; the default for states | |
+#' | `"focus"` | the `n` most important variables or bits | |
+#' | `"interactions"` | the pairs among them that act together | |
+#' | `"curve"` | the learning curve; the default for a policy | |
+#' | `"size"` | accuracy against the number of rules | |
+#' | `"scatter"` | one `rule` over the rows | `data` |
+#' | `"explain"` | what goes into one row's scores | one row of `data` |
+#' | `"pixels"` | the pixels that rules want on or off, for each `class` or for one image | |
+#' | `"policy"` | the move chosen in each cell of a built-in world | `world` |
+#' | `"world"` | what the world's `get_world_plot()` gives | `world` |
+#'
+#' @param x An `rlcs` model.
+#' @param type String from the table, or `NULL`.
+#' @param ... Must be empty.
+#' @param n Whole number: the most rules or variables to show.
+#' @param data Data frame or matrix. For `"pixels"`, one image, or `NULL` for all rules.
+#' @param rule Whole number: an index into `x$pop`.
+#' @param class Vector of the classes to show, or `NULL` for all (for one image, the predicted).
+#' @param width Whole number: the pixels in a row of the image, whose variables go row by row.
+#'   `NULL` assumes a square.
+#' @param world A world, as for [rlcs_train_rl()].
+#' @return Draws the plot, and returns the ggplot object invisibly.
+#' @examples
+#' model <- rlcs(Species ~ ., iris)
+#' plot(model)
+#' plot(model, "scatter", data = iris, rule = 2)
+#' @export
+plot.rlcs <- function(
+  x,
+  type = NULL,
+  ...,
+  n = 12,
+  data = NULL,
+  rule = 1,
+  class = NULL,
+  width = NULL,
+  world = NULL
+) {
+  check_no_dots(...)
+  kind <- schema_of(check_model(x))$kind
+  types <- c(
+    switch(kind, states = "bits", policy = c("curve", "bits", "policy", "world")),
+    c("rules", "focus", "interactions", "curve"),
+    if (kind != "policy") c("size", "explain", "pixels"),
+    if (kind %in% c("classification", "regression")) "scatter"
+  )
+  type <- check_choice(type %||% types[[1L]], unique(types), "type")
+  n <- check_count(n)
+  if (length(x$pop) == 0L && !type %in% c("curve", "size", "world")) {
+    abort("argument", "The model has no rules to plot.")
+  }
+  picture <- switch(
+    type,
+    rules = plot_rules(x, n),
+    bits = plot_bits(x),
+    focus = plot_focus(x, n),
+    interactions = plot_interactions(x, n),
+    curve = plot_curve(x, "step"),
+    size = plot_curve(x, "rules"),
+    scatter = plot_scatter(x, as_table(data, "data"), check_count(rule, most = length(x$pop))),
+    explain = plot_explanation(x, data, n),
+    pixels = plot_pixels(x, data, class, width),
+    policy = plot_policy(x, world),
+    world = world_picture(world)
+  )
+  if (!is.null(picture)) {
+    print(picture)
+  }
+  invisible(picture)
+}
+
+# ggplot2's pronoun for a plot's data. Importing it would load ggplot2 with this package.
+utils::globalVariables(".data")
+
+ink <- "#2166ac"
+warm <- "#d6604d"
+
+canvas <- function(data, mapping) {
+  ggplot2::ggplot(data, mapping) +
+    ggplot2::theme_minimal() +
+    ggplot2::theme(panel.grid.minor = ggplot2::element_blank(), plot.title.position = "plot")
+}
+
+no_grid <- function(...) ggplot2::theme(panel.grid.major = ggplot2::element_blank(), ...)
+
+# Long names lose their middle, as they often differ only at the end.
+clipped <- function(text, most = 28L) {
+  half <- (most - 2L) %/% 2L
+  ifelse(
+    nchar(text) > most,
+    paste0(substr(text, 1L, half), "..", substring(text, nchar(text) - half + 1L)),
+    text
+  )
+}
+
+wrapped <- function(text, width) {
+  vapply(strwrap(text, width, simplify = FALSE), paste, "", collapse = "\n")
+}
+
+percent <- function(x) paste0(signif(100 * x, 3L), "%")
+
+whole_breaks <- function(limits) unique(round(pretty(limits)))
+
+# What rules vote for: a class, or in regression a direction.
+vote_labels <- function(pop) {
+  if (schema_of(pop)$kind == "regression") {
+    ifelse(pop$weight > 0, "higher", "lower")
+  } else {
+    schema_of(pop)$labels[pop$action]
+  }
+}

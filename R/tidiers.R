@@ -1,0 +1,57 @@
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' @importFrom generics augment
+#' @export
+generics::augment
+
+#' Tidy a model
+#'
+#' @param x An `rlcs` model.
+#' @param new_data,data,newdata Data frame of rows to predict. Give one of the three.
+#' @param ... Ignored.
+#' @return A data frame. `tidy()` is [rlcs_rules()]. `glance()` has one row: the string `kind`,
+#'   and the numbers `n_rules`, `mean_conditions`, `n_variables` (that the rules use) and `nobs`.
+#'   `augment()` adds `.pred` to the rows, or `.pred_class` and a `.pred_<level>` for each level.
+#' @examples
+#' model <- rlcs(Species ~ ., iris)
+#' glance(model)
+#' head(augment(model, iris))
+#' @export
+tidy.rlcs <- function(x, ...) rlcs_rules(x)
+
+#' @rdname tidy.rlcs
+#' @export
+glance.rlcs <- function(x, ...) {
+  data.frame(
+    kind = schema_of(check_model(x))$kind,
+    n_rules = length(x$pop),
+    mean_conditions = mean(rule_code(x)$conditions),
+    n_variables = length(unique(rule_terms(x)$terms$variable)),
+    nobs = x$rows
+  )
+}
+
+#' @rdname tidy.rlcs
+#' @export
+augment.rlcs <- function(x, new_data = NULL, data = NULL, newdata = NULL, ...) {
+  schema <- schema_of(check_model(x, supervised))
+  rows <- as_table(new_data %||% data %||% newdata, "new_data")
+  if (is.matrix(rows)) {
+    rows <- as.data.frame(rows)
+  }
+  if (schema$kind == "regression") {
+    rows$.pred <- predict(x, rows)
+    return(rows)
+  }
+  # A new level is reported once, by the second call.
+  classes <- suppressWarnings(predict(x, rows), "rlcs_warning_level")
+  added <- c(list(classes), as.data.frame(predict(x, rows, type = "prob")))
+  rows[make.unique(paste0(".pred_", c("class", schema$labels)))] <- added
+  rows
+}
