@@ -48,13 +48,10 @@ column_places <- function(names, wanted, arg) {
 }
 
 column_kind <- function(x, name) {
-  classes <- c(
-    ordered = "ordered",
-    factor = "factor",
-    date = "Date",
-    time = "POSIXt",
-    duration = "difftime"
-  )
+  if (is.factor(x)) {
+ return(if (is.ordered(x)) "ordered" else "factor")
+ }
+  classes <- c(date = "Date", time = "POSIXt", duration = "difftime")
   types <- c(character = "factor", logical = "logical", integer = "number", double = "number")
   kind <- c(names(classes)[inherits(x, classes, which = TRUE) > 0L], types[typeof(x)])[[1L]]
   if (is.na(kind) || NCOL(x) != 1L) {
@@ -87,6 +84,11 @@ column_labels <- function(x, name) {
   labels <- if (is.factor(x)) levels(x) else unique(x)
   codes <- if (is.factor(x)) x else match(x, labels)
   list(labels = as_utf8(as.character(labels), paste("Column", quoted(name))), codes = codes)
+}
+
+# Spaces only, as in SQL's TRIM. The test is much quicker than a regular expression.
+trim <- function(text) {
+  if (any(startsWith(text, " "), endsWith(text, " "), na.rm = TRUE)) trimws(text, whitespace = " ") else text
 }
 
 # Factors keep their order of levels; text is sorted the same way in every locale.

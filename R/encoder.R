@@ -26,22 +26,21 @@ fit_encoder <- function(data, names, threads, arg) {
     return(encoder)
   }
   columns <- .subset(data, places)
+  other <- which(!is_plain_number(columns, nrow(data)))
+  variables <- Map(fit_variable, columns[other], names[other])
+  part <- function(name) lapply(variables, `[[`, name)
   encoder <- new_encoder(names, "number")
-  units <- rep(1, length(names))
-  for (i in which(!is_plain_number(columns, nrow(data)))) {
-    variable <- fit_variable(columns[[i]], names[[i]])
-    for (part in intersect(names(encoder), names(variable))) {
-      encoder[[part]][[i]] <- variable[[part]]
-    }
-    units[[i]] <- variable$unit %||% 1
-    columns[i] <- list(variable$values)
-  }
+  encoder$kind[other] <- as.character(part("kind"))
+  encoder$cuts[other] <- lapply(part("cuts"), as.double)
+  encoder$levels[other] <- lapply(part("levels"), as.character)
+  encoder$missing[other] <- vapply(part("missing"), isTRUE, NA)
+  columns[other] <- part("values")
   cut <- lengths(columns) > 0L
   found <- engine(engine_cuts(list(rows = nrow(data), values = columns[cut]), new_host(threads)))
   encoder$cuts[cut] <- found$cuts
   encoder$missing[cut] <- found$missing
-  for (i in which(units > 1)) {
-    encoder$cuts[[i]] <- (encoder$cuts[[i]] + 1) * units[[i]] - 1
+  for (i in which(encoder$kind[other] == "time")) {
+    encoder$cuts[[other[[i]]]] <- (encoder$cuts[[other[[i]]]] + 1) * variables[[i]]$unit - 1
   }
   without_identifiers(encoder, arg)
 }
@@ -72,8 +71,8 @@ fit_levels <- function(x, name, kind) {
   counts <- tabulate(column$codes, length(column$labels))
   counts[is.na(column$labels)] <- 0L
   typed <- column$labels[counts > 0L]
-  levels <- level_order(trimws(typed), x)
-  is_code <- all(grepl("^[0-9]+$", levels)) && !is.factor(x)
+  levels <- level_order(trim(typed), x)
+  is_code <- !is.factor(x) && all(grepl("^[0-9]+$", levels))
   if (kind != "ordered" && !(is_code && length(levels) == sum(counts))) {
     check_categories(levels, x, name)
   }

@@ -27,13 +27,14 @@ new_frame <- function(data, encoder, arg) {
   }
   columns <- .subset(data, places)
   ready <- encoder$kind == "number" & is_plain_number(columns, rows)
+  factors <- which(encoder$kind %in% level_kinds & vapply(columns, inherits, NA, "factor"))
+  known <- .mapply(identical, list(lapply(columns[factors], attr, "levels"), encoder$levels[factors]), NULL)
+  ready[factors] <- as.logical(known)
   unseen <- character()
   for (i in which(!ready)) {
     if (!encoder$kind[[i]] %in% level_kinds) {
       columns[[i]] <- as_numbers(columns[[i]], encoder, i)
-    } else if (
-      !is.factor(columns[[i]]) || !identical(attr(columns[[i]], "levels"), encoder$levels[[i]])
-    ) {
+    } else {
       coded <- as_codes(columns[[i]], encoder$levels[[i]], encoder$name[[i]])
       columns[[i]] <- coded$codes
       unseen <- c(unseen, coded$unseen)
@@ -53,7 +54,7 @@ as_codes <- function(x, levels, name) {
   if (length(stray) == 0L) {
     return(list(codes = codes[column$codes]))
   }
-  codes[stray] <- match(trimws(column$labels[stray]), levels)
+  codes[stray] <- match(trim(column$labels[stray]), levels)
   used <- tabulate(column$codes, length(codes)) > 0L
   unseen <- column$labels[stray[is.na(codes[stray]) & used[stray]]]
   list(
@@ -77,7 +78,7 @@ as_numbers <- function(x, encoder, i) {
     flags <- if (kind == "number") {
       c(FALSE, TRUE)[match(x, 0:1)]
     } else {
-      as.logical(trimws(as.character(x)))
+      as.logical(trim(as.character(x)))
     }
     if (identical(is.na(flags), as.vector(is.na(x)))) {
       return(flags)

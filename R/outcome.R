@@ -55,7 +55,7 @@ read_classes <- function(y, name, known) {
     ))
   }
   column <- column_labels(y, name)
-  text <- trimws(column$labels)
+  text <- trim(column$labels)
   own <- level_order(text, y)
   if (length(own) > 10L && !all(grepl("^[0-9]+$", own))) {
     check_categories(own, y, name)

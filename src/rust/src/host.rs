@@ -1,11 +1,11 @@
 //! Runs the engine on its own threads, while R's thread hears interrupts and serves the cluster.
 
 use crate::fields::{Fields, elements};
-use std::ffi::c_void;
 use extendr_api::prelude::*;
 use rlcs_engine::random::{self, Random};
 use rlcs_engine::watch::Watch;
 use rlcs_engine::{Error, Result};
+use std::ffi::c_void;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 

@@ -37,7 +37,7 @@ fn engine_write_json(model: Robj, schema: Robj, rows: f64) -> List {
             kind: schema.string("kind")?.into(),
             outcome: schema.string("outcome")?.into(),
             labels: owned(schema.strings("labels")?),
-label_type: schema.string("label_type")?.into(),
+            label_type: schema.string("label_type")?.into(),
             rows: rows as u32,
             senses: schema.string("senses")?.into(),
             inputs: inputs(&schema.part("encoder")?)?,

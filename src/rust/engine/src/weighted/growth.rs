@@ -24,7 +24,6 @@ pub struct Effort {
     pub depth: usize,
     /// The factor by which a literal must raise the fitness.
     pub margin: f32,
-    pub seeded: bool,
 }
 
 /// What a search needs to know of 32 lanes.
@@ -64,7 +63,6 @@ struct Step<'a> {
     odds: f32,
     share: f32,
     pivots: [(usize, usize); PIVOTS],
-    seed: Option<usize>,
 }
 
 impl<'a> Grower<'a> {
@@ -105,18 +103,14 @@ impl<'a> Grower<'a> {
         let pick = |rows: &[u32], random: &mut Random| {
             rows[random.random_range(0..rows.len() as u32) as usize] as usize
         };
-        let mut seed = None;
         let mut misses = 0;
         while rule.len() < effort.depth
             && !self.rows.wanted.is_empty()
             && !self.rows.unwanted.is_empty()
         {
             let rows = &self.rows;
-            if effort.seeded && seed.is_none() {
-                seed = Some(pick(&rows.wanted, random));
-            }
             let pivots = from_fn(|_| (pick(&rows.wanted, random), pick(&rows.unwanted, random)));
-            let step = Step { rows, odds, share: effort.share, pivots, seed };
+            let step = Step { rows, odds, share: effort.share, pivots };
             let mut best = (reached * effort.margin, None);
             for turn in 0..self.blocks.len().min(effort.blocks) {
                 let block = match turn {
@@ -173,7 +167,7 @@ impl<'a> Grower<'a> {
 #[inline(always)]
 fn fitness(wanted: f32, unwanted: f32, odds: f32) -> f32 {
     let excess = wanted - odds * unwanted;
-    excess * excess.abs() / (wanted + unwanted + k(9, 2.0))
+    excess * excess.abs() / (wanted + unwanted + 2.0)
 }
 
 #[inline(always)]
@@ -208,6 +202,34 @@ fn count_passes<const N: usize>(
     counts
 }
 
+/// Each lane's best candidate. Positive floats order as integers, so a candidate's number
+/// rides in the low bits of its fitness.
+struct Best {
+    odds: f32,
+    tags: [i32; BLOCK],
+}
+
+impl Best {
+    /// Judges both sides of a test, given the wanted and unwanted rows that `passed` it.
+    #[inline(always)]
+    fn judge(
+        &mut self,
+        pivot: usize,
+        passed: [&[f32; BLOCK]; 2],
+        among: &[[f32; BLOCK]; 2],
+        open: &[f32; BLOCK],
+    ) {
+        for i in 0..BLOCK {
+            let (wanted, unwanted) = (passed[0][i], passed[1][i]);
+            let yes = fitness(wanted, unwanted, self.odds) * open[i];
+            let no = fitness(among[0][i] - wanted, among[1][i] - unwanted, self.odds) * open[i];
+            let number = (pivot << 6 | i) as i32;
+            let tags = [(yes.to_bits() & !511) as i32 | 32, (no.to_bits() & !511) as i32];
+            self.tags[i] = self.tags[i].max(tags[0].max(tags[1]) | number);
+        }
+    }
+}
+
 /// The fittest literal of a block: its fitness, lane, bit within the lane, and value.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn best_in(
@@ -238,51 +260,22 @@ fn best_in(
         all
     };
     let chosen: [f32; BLOCK] = from_fn(|i| f32::from(noise[i] < step.share));
-    let seed = step.seed.map(|row| codes[row]);
-    // Positive floats order as integers, so a candidate's number rides in its fitness's low bits.
-    let mut best = [0i32; BLOCK];
-    let mut judge = |pivot: usize,
-                     test: &Test,
-                     passed: [&[f32; BLOCK]; 2],
-                     among: &[[f32; BLOCK]; 2],
-                     open: &[f32; BLOCK]| {
-        let (mut yes, mut no) = ([1.0f32; BLOCK], [1.0f32; BLOCK]);
-        if let Some(seed) = &seed {
-            for i in 0..BLOCK {
-                yes[i] = f32::from(seed[i].wrapping_add(test.shift[i]) > test.bound[i]);
-                no[i] = 1.0 - yes[i];
-            }
-        }
-        for i in 0..BLOCK {
-            let (w, u, open) = (passed[0][i], passed[1][i], open[i] * chosen[i]);
-            let tag = |value: f32, side: usize| {
-                (value.to_bits() & !511) as i32 | (pivot << 6 | side << 5 | i) as i32
-            };
-            let failed = fitness(among[0][i] - w, among[1][i] - u, step.odds);
-            best[i] = best[i]
-                .max(tag(fitness(w, u, step.odds) * open * yes[i], 1))
-                .max(tag(failed * open * no[i], 0));
-        }
-    };
+    let open: [f32; BLOCK] = from_fn(|i| lanes.open[i] * chosen[i]);
+    let mut best = Best { odds: step.odds, tags: [0; BLOCK] };
     if lanes.binary {
         let passed = [tally(codes, wanted, &[tests[0]]), tally(codes, unwanted, &[tests[0]])];
-        judge(0, &tests[0], [&passed[0][0], &passed[1][0]], &present, &lanes.open);
+        best.judge(0, [&passed[0][0], &passed[1][0]], &present, &open);
     } else {
         let passed = [tally(codes, wanted, &tests), tally(codes, unwanted, &tests)];
-        for pivot in 0..PIVOTS {
-            judge(
-                pivot,
-                &tests[pivot],
-                [&passed[0][pivot], &passed[1][pivot]],
-                &present,
-                &lanes.open,
-            );
+        for (pivot, (wanted, unwanted)) in passed[0].iter().zip(&passed[1]).enumerate() {
+            best.judge(pivot, [wanted, unwanted], &present, &open);
         }
     }
     if lanes.has_gaps {
-        judge(PIVOTS, &PRESENT, [&present[0], &present[1]], &all, &lanes.missing);
+        let open = from_fn(|i| lanes.missing[i] * chosen[i]);
+        best.judge(PIVOTS, [&present[0], &present[1]], &all, &open);
     }
-    let best = best.into_iter().fold(0, i32::max) as usize;
+    let best = best.tags.into_iter().fold(0, i32::max) as usize;
     let (value, lane, side) = (f32::from_bits(best as u32 & !511), best % 32, best & 32 != 0);
     match bits.get(best % 512 / 64) {
         Some(bits) => (value, lane, bits[lane] as u32 - 1, side),

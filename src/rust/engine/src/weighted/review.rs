@@ -86,7 +86,7 @@ impl<'a> Review<'a> {
                 loss,
             });
             let mean = |column: usize| {
-                reviewers.iter().map(|r| r.scores.baseline[column] / REVIEWERS as f64).sum()
+                reviewers.iter().map(|r| r.scores.baseline[column] / reviewers.len() as f64).sum()
             };
             baselines.push((0..self.target.columns()).map(mean).collect());
             if rounds.end >= self.settings.max_rounds || self.has_stalled(&curve) {
@@ -101,7 +101,7 @@ impl<'a> Review<'a> {
         rules.retain(|rule| rule.first_seen <= last_round);
         for rule in &mut rules {
             let (column, unit) = self.target.effect(rule.action);
-            (rule.action, rule.weight) = (column, rule.weight * unit / REVIEWERS as f64);
+            (rule.action, rule.weight) = (column, rule.weight * unit / reviewers.len() as f64);
         }
         let mut population = Population { rules, baseline, curve };
         if let Some(start) = self.start {
@@ -114,17 +114,20 @@ impl<'a> Review<'a> {
     fn plan(&self) -> Plan {
         let rows = self.data.rows() as f32;
         let regression = self.data.is_regression();
-        let rate = if regression { k(15, 0.12) } else { k(0, 0.3) };
+        let rate =
+            if regression { k(15, 0.12) } else { k(0, 0.3) * (rows / 1000.0).powf(k(26, 0.0)) };
         Plan {
             rate: self.settings.learning_rate.map_or(rate, |rate| rate as f32),
             ridge: if regression { k(16, 4.0) } else { k(1, 0.5) },
             replay: k(2, 200.0) * (rows / 1000.0).powf(k(3, 0.5)),
             effort: Effort {
-                share: k(4, 0.5),
+                share: (k(4, 0.5)
+                    * (rows / 1000.0).powf(k(27, 0.0))
+                    * (self.data.layout.lanes.len() as f32 / 16.0).powf(-k(28, 0.0)))
+                .min(1.0),
                 blocks: k(5, 8.0) as usize,
                 depth: k(6, 8.0) as usize,
                 margin: k(7, 1.02),
-                seeded: k(10, 0.0) > 0.0,
             },
         }
     }
@@ -136,7 +139,8 @@ impl<'a> Review<'a> {
         if !data.is_regression() {
             order.sort_by_key(|&row| data.outcome.labels()[row as usize]);
         }
-        let parts = (rows / k(12, 1000.0) as usize).clamp(k(11, 4.0) as usize, 20);
+        let count = if rows < k(24, 0.0) as usize { 2 * REVIEWERS } else { REVIEWERS };
+        let parts = (rows / k(12, 1000.0) as usize).clamp((k(11, 4.0) as usize).max(count), 20);
         let start = self.start.map(|start| Tally::of(start, &data.planes));
         let reviewer = |part: usize| {
             let (mut weights, mut held_out) = (data.weights.clone(), vec![0.0; rows]);
@@ -155,7 +159,7 @@ impl<'a> Review<'a> {
                 rules: Vec::new(),
             }
         };
-        (0..REVIEWERS).map(reviewer).collect()
+        (0..count).map(reviewer).collect()
     }
 
     /// The mean squared error of the baseline alone.
@@ -215,7 +219,12 @@ impl Reviewer<'_> {
                 &plan.effort,
                 &mut self.random,
             );
-            let weight = self.step(&rule, plan.rate, plan.ridge);
+            let late = 1.0 + round as f32 * k(22, 0.0);
+            let weight = self.step(
+                &rule,
+                (plan.rate * late).min(k(25, 1.0)),
+                plan.ridge / late.powf(k(23, 0.0)),
+            );
             if weight > 0.0 {
                 self.rules.push(Rule::new(rule, action, weight, round));
             }

@@ -105,13 +105,7 @@ impl<'a> Searcher<'a> {
                 }
             }
             let share = if start.is_empty() && attempt > 0 { k(31, 0.5) } else { 1.0 };
-            let effort = Effort {
-                share,
-                blocks: 24,
-                depth: self.terms.depth,
-                margin: k(32, 1.05),
-                seeded: false,
-            };
+            let effort = Effort { share, blocks: 24, depth: self.terms.depth, margin: k(32, 1.05) };
             let grown = self.grower.grow(start, &self.replay, &effort, random);
             let offer = self.judge(self.layout.tighten(&grown), scores);
             if offer.worth > best.worth {
