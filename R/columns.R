@@ -49,8 +49,8 @@ column_places <- function(names, wanted, arg) {
 
 column_kind <- function(x, name) {
   if (is.factor(x)) {
- return(if (is.ordered(x)) "ordered" else "factor")
- }
+    return(if (is.ordered(x)) "ordered" else "factor")
+  }
   classes <- c(date = "Date", time = "POSIXt", duration = "difftime")
   types <- c(character = "factor", logical = "logical", integer = "number", double = "number")
   kind <- c(names(classes)[inherits(x, classes, which = TRUE) > 0L], types[typeof(x)])[[1L]]
@@ -88,7 +88,11 @@ column_labels <- function(x, name) {
 
 # Spaces only, as in SQL's TRIM. The test is much quicker than a regular expression.
 trim <- function(text) {
-  if (any(startsWith(text, " "), endsWith(text, " "), na.rm = TRUE)) trimws(text, whitespace = " ") else text
+  if (any(startsWith(text, " "), endsWith(text, " "), na.rm = TRUE)) {
+    trimws(text, whitespace = " ")
+  } else {
+    text
+  }
 }
 
 # Factors keep their order of levels; text is sorted the same way in every locale.

@@ -28,7 +28,11 @@ new_frame <- function(data, encoder, arg) {
   columns <- .subset(data, places)
   ready <- encoder$kind == "number" & is_plain_number(columns, rows)
   factors <- which(encoder$kind %in% level_kinds & vapply(columns, inherits, NA, "factor"))
-  known <- .mapply(identical, list(lapply(columns[factors], attr, "levels"), encoder$levels[factors]), NULL)
+  known <- .mapply(
+    identical,
+    list(lapply(columns[factors], attr, "levels"), encoder$levels[factors]),
+    NULL
+  )
   ready[factors] <- as.logical(known)
   unseen <- character()
   for (i in which(!ready)) {

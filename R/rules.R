@@ -50,7 +50,10 @@ rule_code <- function(model) {
 r_name <- function(name) ifelse(make.names(name) == name, name, encodeString(name, quote = "`"))
 
 r_variable <- function(terms) {
-  templates <- c(padded = 'trimws(%s, whitespace = " ")', duration = 'as.numeric(%s, units = "secs")')
+  templates <- c(
+    padded = 'trimws(%s, whitespace = " ")',
+    duration = 'as.numeric(%s, units = "secs")'
+  )
   code <- sprintf(
     ifelse(terms$kind %in% names(templates), templates[terms$kind], "%s"),
     r_name(terms$name)

@@ -15,19 +15,36 @@ teams <- list(
 
 suite <- open_suite()
 suite_row <- function(name, team) {
-  results <- sapply(suite, cross_validate, learner = do.call(rlcs_learner, c(team, max_rules = Inf)))
-  list(team = name, accuracy = mean(results["accuracy", ]), rules = round(geometric_mean(results["size", ])), "fit, ms" = 1000 * geometric_mean(results["cpu", ]))
+  results <- sapply(
+    suite,
+    cross_validate,
+    learner = do.call(rlcs_learner, c(team, max_rules = Inf))
+  )
+  list(
+    team = name,
+    accuracy = mean(results["accuracy", ]),
+    rules = round(geometric_mean(results["size", ])),
+    "fit, ms" = 1000 * geometric_mean(results["cpu", ])
+  )
 }
 report("The open suite, max_rules = Inf", Map(suite_row, names(teams), teams))
 
 digits_row <- function(name, team) {
-  results <- vapply(1:20, function(seed) {
-    set.seed(seed)
-    rows <- sample(nrow(mnist_bin01_49b), 800)
-    time <- seconds(model <- do.call(rlcs_train_sl, c(list(mnist_bin01_49b[rows, ]), team)))
-    test <- mnist_bin01_49b[-rows, ]
-    c(accuracy = mean(rlcs_predict_sl(test, model) == test$class), rules = length(model$pop), "fit, ms" = 1000 * time)
-  }, numeric(3))
+  results <- vapply(
+    1:20,
+    function(seed) {
+      set.seed(seed)
+      rows <- sample(nrow(mnist_bin01_49b), 800)
+      time <- seconds(model <- do.call(rlcs_train_sl, c(list(mnist_bin01_49b[rows, ]), team)))
+      test <- mnist_bin01_49b[-rows, ]
+      c(
+        accuracy = mean(rlcs_predict_sl(test, model) == test$class),
+        rules = length(model$pop),
+        "fit, ms" = 1000 * time
+      )
+    },
+    numeric(3)
+  )
   c(team = name, as.list(rowMeans(results)))
 }
 report("MNIST 0/1, 800 rows, rlcs_train_sl()", Map(digits_row, names(teams), teams))
@@ -35,7 +52,12 @@ report("MNIST 0/1, 800 rows, rlcs_train_sl()", Map(digits_row, names(teams), tea
 threads_row <- function(name, work) {
   # Taken in turns, so that a drift of the machine hits both alike.
   times <- apply(replicate(7, c(seconds(work(1)), seconds(work(2)))), 1, median)
-  list(work = name, "1 thread, s" = times[[1]], "2 threads, s" = times[[2]], ratio = times[[1]] / times[[2]])
+  list(
+    work = name,
+    "1 thread, s" = times[[1]],
+    "2 threads, s" = times[[2]],
+    ratio = times[[1]] / times[[2]]
+  )
 }
 fit_letter <- function(threads, ...) {
   set.seed(1)
@@ -44,9 +66,12 @@ fit_letter <- function(threads, ...) {
 page <- fit_letter(2)
 whole <- fit_letter(2, max_rules = Inf)
 million <- list2DF(lapply(suite$letter, rep, 50))
-report("Two threads", list(
-  threads_row("fit letter", fit_letter),
-  threads_row("fit letter, max_rules = Inf", \(threads) fit_letter(threads, max_rules = Inf)),
-  threads_row("predict a million rows", \(threads) predict(page, million, threads = threads)),
-  threads_row("the same, max_rules = Inf", \(threads) predict(whole, million, threads = threads))
-))
+report(
+  "Two threads",
+  list(
+    threads_row("fit letter", fit_letter),
+    threads_row("fit letter, max_rules = Inf", \(threads) fit_letter(threads, max_rules = Inf)),
+    threads_row("predict a million rows", \(threads) predict(page, million, threads = threads)),
+    threads_row("the same, max_rules = Inf", \(threads) predict(whole, million, threads = threads))
+  )
+)

@@ -27,7 +27,11 @@ report <- function(title, rows) {
   }
   text <- function(x) if (is.numeric(x)) trimws(formatC(x, 4, format = "fg", big.mark = ",")) else x
   body <- do.call(paste, c(unname(lapply(rows, text)), sep = " | "))
-  lines <- c(paste(names(rows), collapse = " | "), paste(rep("---", ncol(rows)), collapse = " | "), body)
+  lines <- c(
+    paste(names(rows), collapse = " | "),
+    paste(rep("---", ncol(rows)), collapse = " | "),
+    body
+  )
   writeLines(c("", paste("###", title), "", paste("|", lines, "|")))
 }
 
@@ -52,7 +56,10 @@ mixed_table <- function(rows, columns) {
   )
   data <- list2DF(lapply(rep_len(draw, columns), function(column) column()))
   names(data) <- paste0("x", seq_len(columns))
-  signal <- data$x1 + 2 * (data$x3 > 4 & data$x4 %in% c("a", "b")) - data$x5 * data$x6 + sin(2 * data$x6)
+  signal <- data$x1 +
+    2 * (data$x3 > 4 & data$x4 %in% c("a", "b")) -
+    data$x5 * data$x6 +
+    sin(2 * data$x6)
   data$y <- factor(signal + rnorm(rows, sd = 0.5) > 0.3)
   data
 }

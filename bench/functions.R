@@ -42,20 +42,49 @@ time_functions <- function(rows, columns) {
   stats::setNames(signif(1000 * times, 2), paste0("`", vapply(calls, deparse1, ""), "`"))
 }
 
-times <- cbind("200 x 10" = time_functions(200, 10), "200,000 x 20" = time_functions(2e5, 20), "1,000 x 2,000" = time_functions(1000, 2000))
+times <- cbind(
+  "200 x 10" = time_functions(200, 10),
+  "200,000 x 20" = time_functions(2e5, 20),
+  "1,000 x 2,000" = time_functions(1000, 2000)
+)
 report("Milliseconds", data.frame(call = rownames(times), times, check.names = FALSE))
 
 prediction_row <- function(name, data) {
   set.seed(1)
-  models <- lapply(learners[c("rlcs", "rlcs_whole", "xgboost")], function(learner) learner$fit(data))
+  models <- lapply(learners[c("rlcs", "rlcs_whole", "xgboost")], function(learner) {
+    learner$fit(data)
+  })
   many <- list2DF(lapply(data[names(data) != "y"], `[`, sample(nrow(data), 2e5, TRUE)))
   one <- many[1, ]
-  bulk <- vapply(models, function(model) 1000 * median_seconds(\() predict(model, many, type = "class"), 3), 0)
-  single <- vapply(models, function(model) 1000 * median_seconds(\() predict(model, one, type = "class"), 200), 0)
+  bulk <- vapply(
+    models,
+    function(model) 1000 * median_seconds(\() predict(model, many, type = "class"), 3),
+    0
+  )
+  single <- vapply(
+    models,
+    function(model) 1000 * median_seconds(\() predict(model, one, type = "class"), 200),
+    0
+  )
   c(task = name, as.list(signif(bulk, 3)), "one row" = paste(signif(single, 2), collapse = " / "))
 }
-tasks <- open_suite()[c("iris", "attrition", "credit", "churn", "cells", "dna", "satellite", "letter")]
+tasks <- open_suite()[c(
+  "iris",
+  "attrition",
+  "credit",
+  "churn",
+  "cells",
+  "dna",
+  "satellite",
+  "letter"
+)]
 report("predict() on 200,000 rows, ms", Map(prediction_row, names(tasks), tasks))
 
-load_time <- function() as.double(system2("Rscript", c("-e", shQuote("cat(system.time(library(RLCS))[[3]])")), stdout = TRUE))
+load_time <- function() {
+  as.double(system2(
+    "Rscript",
+    c("-e", shQuote("cat(system.time(library(RLCS))[[3]])")),
+    stdout = TRUE
+  ))
+}
 report("Loading", list(list("library(RLCS), s" = median(replicate(5, load_time())))))

@@ -17,13 +17,19 @@ holdout_row <- function(name, data, rows) {
 set.seed(1)
 multiplexed <- random_bits(25000, 70)
 address <- as.matrix(multiplexed[1:6]) %*% 2^(5:0)
-multiplexed <- data.frame(multiplexed[sample(70)], y = factor(multiplexed[cbind(1:25000, address + 7)]))
+multiplexed <- data.frame(
+  multiplexed[sample(70)],
+  y = factor(multiplexed[cbind(1:25000, address + 7)])
+)
 parity <- random_bits(10000, 20)
 parity$y <- factor(rowSums(parity[sample(20, 5)]) %% 2)
-report("Accuracy on new rows, and time to fit", list(
-  holdout_row("70-bit multiplexer, 20,000 rows", multiplexed, 20000),
-  holdout_row("5-bit parity among 20 bits, 5,000 rows", parity, 5000)
-))
+report(
+  "Accuracy on new rows, and time to fit",
+  list(
+    holdout_row("70-bit multiplexer, 20,000 rows", multiplexed, 20000),
+    holdout_row("5-bit parity among 20 bits, 5,000 rows", parity, 5000)
+  )
+)
 
 folder <- data_folder("gametes")
 if (!is.null(folder)) {
@@ -33,9 +39,15 @@ if (!is.null(folder)) {
     stats::setNames(data, sub("^[Cc]lass$", "y", names(data)))
   })
   two_way <- transform(sets[[1]], y = factor(y))
-  report("GAMETES two_way, five folds", list(lapply(learners, \(learner) cross_validate(learner, two_way)[["accuracy"]])))
+  report(
+    "GAMETES two_way, five folds",
+    list(lapply(learners, \(learner) cross_validate(learner, two_way)[["accuracy"]]))
+  )
   top_pair <- function(data) toString(rlcs_importance(rlcs(y ~ ., data))$pairs[1, 1:2])
-  report("The first pair of rlcs_importance()", data.frame(file = files, pair = vapply(sets, top_pair, "")))
+  report(
+    "The first pair of rlcs_importance()",
+    data.frame(file = files, pair = vapply(sets, top_pair, ""))
+  )
 }
 
 mining_trial <- function(seed) {
@@ -53,8 +65,11 @@ mining_trial <- function(seed) {
 }
 
 trials <- vapply(1:20, mining_trial, numeric(3))
-report("Mining 10,000 x 20, 20 runs", list(list(
-  "median s" = median(trials[1, ]),
-  "planted rule in the top three" = sum(trials[2, ]),
-  "nothing found on shuffled labels" = sum(trials[3, ])
-)))
+report(
+  "Mining 10,000 x 20, 20 runs",
+  list(list(
+    "median s" = median(trials[1, ]),
+    "planted rule in the top three" = sum(trials[2, ]),
+    "nothing found on shuffled labels" = sum(trials[3, ])
+  ))
+)

@@ -2,17 +2,36 @@
 
 source("bench/common.R")
 
-optimal <- c(woods1 = 1.6875, woods2 = 1.6875, maze4 = 3.5, maze5 = 4.6111, maze6 = 5.1944, woods14 = 9.5)
-near_optimal <- function(policy, name) rlcs_evaluate_rl(policy, rlcs_maze(name))$mean_steps <= 1.02 * optimal[[name]]
+optimal <- c(
+  woods1 = 1.6875,
+  woods2 = 1.6875,
+  maze4 = 3.5,
+  maze5 = 4.6111,
+  maze6 = 5.1944,
+  woods14 = 9.5
+)
+near_optimal <- function(policy, name) {
+  rlcs_evaluate_rl(policy, rlcs_maze(name))$mean_steps <= 1.02 * optimal[[name]]
+}
 
 maze_row <- function(name) {
-  runs <- vapply(1:10, function(seed) {
-    set.seed(seed)
-    time <- seconds(policy <- rlcs_train_rl(rlcs_maze(name), 200000))
-    compact <- rlcs_compact(policy)
-    c(near_optimal(policy, name), near_optimal(compact, name), length(compact$pop), time)
-  }, numeric(4))
-  list(maze = name, "seeds within 2%" = sum(runs[1, ]), "after compaction" = sum(runs[2, ]), "most compacted rules" = max(runs[3, ]), s = median(runs[4, ]))
+  runs <- vapply(
+    1:10,
+    function(seed) {
+      set.seed(seed)
+      time <- seconds(policy <- rlcs_train_rl(rlcs_maze(name), 200000))
+      compact <- rlcs_compact(policy)
+      c(near_optimal(policy, name), near_optimal(compact, name), length(compact$pop), time)
+    },
+    numeric(4)
+  )
+  list(
+    maze = name,
+    "seeds within 2%" = sum(runs[1, ]),
+    "after compaction" = sum(runs[2, ]),
+    "most compacted rules" = max(runs[3, ]),
+    s = median(runs[4, ])
+  )
 }
 report("200,000 steps, 10 seeds", lapply(names(optimal), maze_row))
 
@@ -29,9 +48,18 @@ time_to_optimal <- function(seed, name) {
 
 race_row <- function(name) {
   layout <- sub("@", "*", capture.output(print(rlcs_maze(name)))[-1], fixed = TRUE)
-  xcsf <- system2("python3", c("bench/xcsf_maze.py", optimal[[name]], shQuote(layout)), stdout = TRUE)
+  xcsf <- system2(
+    "python3",
+    c("bench/xcsf_maze.py", optimal[[name]], shQuote(layout)),
+    stdout = TRUE
+  )
   own <- median(vapply(1:5, time_to_optimal, 0, name))
-  list(maze = name, "RLCS, s" = own, "xcsf, s" = as.double(xcsf), ratio = round(as.double(xcsf) / own))
+  list(
+    maze = name,
+    "RLCS, s" = own,
+    "xcsf, s" = as.double(xcsf),
+    ratio = round(as.double(xcsf) / own)
+  )
 }
 if (system2("python3", c("-c", shQuote("import xcsf")), stderr = FALSE) == 0) {
   report("Time to come within 2% of optimal", lapply(c("maze4", "maze5"), race_row))
@@ -55,15 +83,27 @@ alone <- function() {
   }
 }
 costs <- 5 * c(median_seconds(alone), median_seconds(\() rlcs_train_rl(ring, 200000)))
-report("A world written in R, microseconds a step", list(list(world = costs[[1]], "added by learning" = diff(costs))))
+report(
+  "A world written in R, microseconds a step",
+  list(list(world = costs[[1]], "added by learning" = diff(costs)))
+)
 
-rewards <- vapply(1:5, function(seed) {
-  set.seed(seed)
-  time <- seconds(policy <- rlcs_train_rl(rlcs_forage_world(n_agents = 4), 100000))
-  unseen <- rlcs_forage_world()
-  random <- policy
-  random$pop <- policy$pop[0]
-  reward <- function(model) rlcs_evaluate_rl(model, unseen)$mean_reward
-  c(trained = reward(policy), compacted = reward(rlcs_compact(policy)), random = reward(random), "training, s" = time)
-}, numeric(4))
+rewards <- vapply(
+  1:5,
+  function(seed) {
+    set.seed(seed)
+    time <- seconds(policy <- rlcs_train_rl(rlcs_forage_world(n_agents = 4), 100000))
+    unseen <- rlcs_forage_world()
+    random <- policy
+    random$pop <- policy$pop[0]
+    reward <- function(model) rlcs_evaluate_rl(model, unseen)$mean_reward
+    c(
+      trained = reward(policy),
+      compacted = reward(rlcs_compact(policy)),
+      random = reward(random),
+      "training, s" = time
+    )
+  },
+  numeric(4)
+)
 report("Foraging on a new map, reward a step", list(as.list(rowMeans(rewards))))

@@ -23,17 +23,24 @@ learners$rpart$predict <- learners$xgboost$predict <- function(model, test) pred
 measure <- function(learner, data) {
   set.seed(1)
   folds <- sample(rep_len(1:5, nrow(data)))
-  rowMeans(vapply(1:5, function(k) {
-    set.seed(k)
-    time <- seconds(model <- learner$fit(data[folds != k, ]))
-    errors <- learner$predict(model, data[folds == k, names(data) != "y"]) - data$y[folds == k]
-    c(rmse = sqrt(mean(errors^2)), ms = 1000 * time)
-  }, numeric(2)))
+  rowMeans(vapply(
+    1:5,
+    function(k) {
+      set.seed(k)
+      time <- seconds(model <- learner$fit(data[folds != k, ]))
+      errors <- learner$predict(model, data[folds == k, names(data) != "y"]) - data$y[folds == k]
+      c(rmse = sqrt(mean(errors^2)), ms = 1000 * time)
+    },
+    numeric(2)
+  ))
 }
 
 invisible(lapply(learners, function(learner) learner$fit(tasks$concrete)))
 results <- sapply(tasks, function(data) sapply(learners, measure, data), simplify = "array")
 rmse <- t(results["rmse", , ])
 ratio <- rmse[, "rlcs_whole"] / pmin(rmse[, "ranger"], rmse[, "xgboost"])
-report("RMSE", data.frame(task = names(tasks), rmse, "whole / better peer" = ratio, check.names = FALSE))
+report(
+  "RMSE",
+  data.frame(task = names(tasks), rmse, "whole / better peer" = ratio, check.names = FALSE)
+)
 report("Fit, ms", data.frame(task = names(tasks), round(t(results["ms", , ]))))

@@ -15,7 +15,7 @@ generate_cover_rule_for_unmatched_instance(state_string, wildcard_prob = 0.5)
 \arguments{
 \item{instance_state, state_string}{One string of 0 and 1.}
 
-\item{lcs}{An `rlcs` model from [rlcs_train_sl()] or [rlcs_train_rl()], or its population.}
+\item{lcs}{An \code{rlcs} model from \code{\link[=rlcs_train_sl]{rlcs_train_sl()}} or \code{\link[=rlcs_train_rl]{rlcs_train_rl()}}, or its population.}
 
 \item{rlcs_classifier}{One rule: an \code{rlcs_rule}, a population of one, or a string of \code{0}, \code{1}
 and \verb{#}.}

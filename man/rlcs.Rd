@@ -17,6 +17,7 @@ rlcs(x, ...)
   max_rules = NULL,
   weights = NULL,
   balance = FALSE,
+  task = NULL,
   run_params = RLCS_hyperparameters(),
   pre_trained_lcs = NULL,
   threads = NULL,
@@ -41,6 +42,8 @@ held-out rows, a number caps the size, and \code{Inf} keeps the whole population
 most accurate and the fastest to fit.}
 
 \item{balance}{Logical: give all classes the same total weight.}
+
+\item{task}{String: \code{"classification"} or \code{"regression"}, to overrule what the outcome suggests.}
 
 \item{run_params}{List from \code{\link[=RLCS_hyperparameters]{RLCS_hyperparameters()}}.}
 
