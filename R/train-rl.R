@@ -79,8 +79,9 @@ rlcs_train_rl <- function(
 
 #' Run a policy
 #'
-#' Runs the first agent greedily, and learns nothing. Where no rule matches it moves at random,
-#' so a policy without rules is a random agent. In a built-in maze, one episode starts from each
+#' Runs the first agent greedily, and learns nothing. It draws at random among moves whose rewards
+#' differ by less than the rules' error, and among all where no rule matches, so
+#' a policy without rules is a random agent. In a built-in maze, one episode starts from each
 #' empty cell.
 #'
 #' @param model A policy from [rlcs_train_rl()].

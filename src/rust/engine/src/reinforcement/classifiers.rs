@@ -2,6 +2,7 @@
 //! keeps the most accurate rule that matches it.
 
 use super::memory::{Memory, Payoffs};
+use super::moments::Moments;
 use super::policy::{self, greedy};
 use crate::bits::{self, Counts};
 use crate::condition::{Condition, Literal};
@@ -93,7 +94,7 @@ impl<'a> Classifiers<'a> {
             watch.check()?;
         }
         let tried: Vec<usize> =
-            (0..memory.experiences.len()).filter(|&i| memory.experiences[i].visits > 0).collect();
+            (0..memory.experiences.len()).filter(|&i| memory.experiences[i].visits() > 0).collect();
         let breed = |replay: &mut Replay, experience: usize, random: &mut Random| {
             let child = replay.breed(experience, self.settings, random);
             let child = replay.climb(
@@ -134,7 +135,7 @@ impl<'a> Replay<'a> {
     fn new(memory: &'a Memory, planes: &'a Planes, payoffs: &'a Payoffs) -> Self {
         let tried = |action: usize| {
             bits::collect(memory.states.len(), |state| {
-                memory.experiences[state * memory.actions + action].visits > 0
+                memory.experiences[state * memory.actions + action].visits() > 0
             })
         };
         Self {
@@ -155,27 +156,32 @@ impl<'a> Replay<'a> {
         })
     }
 
-    /// Sets a rule's prediction, and its error: bias that noise does not explain, plus doubt.
+    /// Sets a rule's prediction, and its error: the spread of its payoffs, plus doubt.
     fn evaluate(&mut self, mut rule: Rule) -> Rule {
         self.planes.match_into(&rule.condition, &mut self.matched);
         bits::intersect(&mut self.matched, &self.tried[rule.action]);
-        let value = |state: usize| self.payoffs.values[state * self.memory.actions + rule.action];
-        let Some(origin) = bits::ones(&self.matched).next().map(value) else {
-            return Rule { counts: Counts::default(), ..rule };
-        };
-        let [mut states, mut visits, mut sum, mut squares] = [0.0f64; 4];
-        bits::ones(&self.matched).for_each(|state| {
-            let n = f64::from(
-                self.memory.experiences[state * self.memory.actions + rule.action].visits,
-            );
-            let offset = value(state) - origin;
-            [states, visits, sum, squares] =
-                [states + 1.0, visits + n, sum + n * offset, squares + n * offset * offset];
-        });
-        let (noise, floor) = (self.payoffs.noise, self.payoffs.tolerance.powi(2));
-        let bias = (squares - sum * sum / visits - noise * (states - 1.0)) / visits;
-        rule.error = (bias.max(floor) + 8.0 * noise / visits + floor / states).sqrt();
-        (rule.weight, rule.counts.matched) = (origin + sum / visits, visits as u32);
+        let experiences =
+            bits::ones(&self.matched).map(|state| state * self.memory.actions + rule.action);
+        // States weigh alike, or a common one would hide a rule's mistakes on the rare ones.
+        let (mut payoff, mut reward, mut visits) = (Moments::default(), Moments::default(), 0);
+        for experience in experiences {
+            payoff.add(self.payoffs.values[experience]);
+            reward.add(self.memory.experiences[experience].reward.mean);
+            visits += self.memory.experiences[experience].visits();
+        }
+        rule.counts = Counts { matched: visits, correct: 0 };
+        if visits == 0 {
+            return rule;
+        }
+        let Payoffs { noise, reward_noise, rarity, tolerance, .. } = *self.payoffs;
+        let floor = tolerance.powi(2);
+        // A reward is surer than what follows it, so a mistake about it counts for more.
+        let spread = payoff.variance().max(floor)
+            + 100.0 * (reward.variance() - 2.0 * reward_noise).max(0.0);
+        // While new states keep coming, a rule must have held on many.
+        let doubt =
+            8.0 * noise / f64::from(visits) + (floor + 200.0 * rarity * noise) / payoff.count;
+        (rule.weight, rule.error) = (payoff.mean, (spread + doubt).sqrt());
         rule
     }
 
@@ -246,6 +252,14 @@ impl<'a> Replay<'a> {
                 rule = shorter;
             }
         }
+        if self.payoffs.rarity > 0.1 {
+            // While new states keep coming, a `#` must have been seen with both its values.
+            rule = self.evaluate(rule);
+            let shared = |&&literal: &&Literal| {
+                self.matched.iter().zip(self.planes.plane(literal)).all(|(m, p)| m & !p == 0)
+            };
+            rule.condition = state.iter().filter(shared).copied().collect();
+        }
         rule
     }
 
@@ -270,7 +284,7 @@ impl<'a> Replay<'a> {
             let decider = good.min_by(|&&a, &&b| {
                 self.rules[a].error.total_cmp(&self.rules[b].error).then(a.cmp(&b))
             });
-            let visits: u32 = experiences.iter().map(|experience| experience.visits).sum();
+            let visits: u32 = experiences.iter().map(|experience| experience.visits()).sum();
             decider.copied().into_iter().for_each(|rule| self.rules[rule].counts.correct += visits);
             moves += f64::from(visits);
         }

@@ -1,5 +1,6 @@
 //! The replay memory: every distinct state, and what each action did there.
 
+use super::moments::Moments;
 use super::policy::greedy;
 use crate::Result;
 use crate::condition::Literal;
@@ -12,19 +13,22 @@ use rustc_hash::FxHashMap;
 /// One action in one state, at index `state * actions + action`.
 #[derive(Debug, Clone, Default)]
 pub struct Experience {
-    pub visits: u32,
+    pub reward: Moments,
     tries: u32,
     last_successor: Option<usize>,
+}
+
+impl Experience {
+    pub fn visits(&self) -> u32 {
+        self.reward.count as u32
+    }
 }
 
 /// The visits to an experience that led to the same state, or to the end.
 struct Transition {
     experience: usize,
     successor: Option<usize>,
-    visits: f64,
-    mean_reward: f64,
-    /// The rewards' sum of squares about their mean.
-    scatter: f64,
+    reward: Moments,
 }
 
 /// What the rules must predict.
@@ -33,6 +37,10 @@ pub struct Payoffs {
     pub values: Vec<f64>,
     /// The variance of a single visit's payoff.
     pub noise: f64,
+    /// The same for the reward alone.
+    pub reward_noise: f64,
+    /// The share of the experiences that came only once: high where new states keep coming.
+    pub rarity: f64,
     /// Errors below this make no rule less accurate. It follows the scale of the rewards.
     pub tolerance: f64,
 }
@@ -105,23 +113,13 @@ impl Memory {
     }
 
     pub fn record(&mut self, experience: usize, reward: f64, successor: Option<usize>) {
-        self.experiences[experience].visits += 1;
+        self.experiences[experience].reward.add(reward);
         self.experiences[experience].last_successor = successor;
         let place = *self.places.entry((experience, successor)).or_insert(self.transitions.len());
         if place == self.transitions.len() {
-            self.transitions.push(Transition {
-                experience,
-                successor,
-                visits: 0.0,
-                mean_reward: 0.0,
-                scatter: 0.0,
-            });
+            self.transitions.push(Transition { experience, successor, reward: Moments::default() });
         }
-        let transition = &mut self.transitions[place];
-        let surprise = reward - transition.mean_reward;
-        transition.visits += 1.0;
-        transition.mean_reward += surprise / transition.visits;
-        transition.scatter += surprise * (reward - transition.mean_reward);
+        self.transitions[place].reward.add(reward);
     }
 
     pub fn planes(&self, width: usize) -> Planes {
@@ -132,14 +130,15 @@ impl Memory {
     pub fn back_up(&mut self, discount: f64, watch: &Watch) -> Result<Payoffs> {
         let mut values = self.expected.clone();
         let payoff = |t: &Transition, worth: &[f64]| {
-            t.mean_reward + discount * t.successor.map_or(0.0, |next| worth[next])
+            t.reward.mean + discount * t.successor.map_or(0.0, |next| worth[next])
         };
-        let visits = |experience: usize| f64::from(self.experiences[experience].visits);
-        let largest = self.transitions.iter().fold(0.0, |top: f64, t| top.max(t.mean_reward.abs()));
+        let visits = |experience: usize| self.experiences[experience].reward.count;
+        let largest = self.transitions.iter().fold(0.0, |top: f64, t| top.max(t.reward.mean.abs()));
         for _ in 0..(2_000_000 / (self.transitions.len() + values.len() + 1)).clamp(20, 1000) {
             self.transitions.iter().for_each(|t| values[t.experience] = 0.0);
             for t in &self.transitions {
-                values[t.experience] += payoff(t, &self.worth) * t.visits / visits(t.experience);
+                values[t.experience] +=
+                    payoff(t, &self.worth) * t.reward.count / visits(t.experience);
             }
             let mut change = 0.0f64;
             for (worth, values) in self.worth.iter_mut().zip(values.chunks(self.actions)) {
@@ -152,11 +151,12 @@ impl Memory {
             }
         }
         let scatter = |t: &Transition| {
-            t.scatter + t.visits * (payoff(t, &self.worth) - values[t.experience]).powi(2)
+            t.reward.scatter
+                + t.reward.count * (payoff(t, &self.worth) - values[t.experience]).powi(2)
         };
         let tried: Vec<f64> =
             (0..values.len()).filter(|&i| visits(i) > 0.0).map(|i| values[i]).collect();
-        let total: f64 = self.transitions.iter().map(|t| t.visits).sum();
+        let total: f64 = self.transitions.iter().map(|t| t.reward.count).sum();
         let repeats = total - tried.len() as f64;
         let (low, high) =
             tried.iter().fold((f64::MAX, f64::MIN), |(a, b), &v| (a.min(v), b.max(v)));
@@ -164,6 +164,11 @@ impl Memory {
         // Where states seldom come again, noise cannot be measured, and some is assumed.
         let assumed = (tried.len() as f64 / total.max(1.0)).powi(4) * (range / 10.0).powi(2);
         let noise = self.transitions.iter().map(scatter).sum::<f64>() / repeats.max(1.0) + assumed;
-        Ok(Payoffs { values, noise, tolerance: range / 2000.0 })
+        let once =
+            self.experiences.iter().filter(|experience| experience.reward.count == 1.0).count();
+        let rarity = once as f64 / tried.len().max(1) as f64;
+        let reward_noise =
+            self.experiences.iter().map(|e| e.reward.scatter).sum::<f64>() / repeats.max(1.0);
+        Ok(Payoffs { values, noise, reward_noise, rarity, tolerance: range / 2000.0 })
     }
 }

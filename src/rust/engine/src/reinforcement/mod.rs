@@ -3,6 +3,7 @@
 mod classifiers;
 pub mod grid;
 mod memory;
+mod moments;
 pub mod policy;
 
 use crate::condition::Literal;

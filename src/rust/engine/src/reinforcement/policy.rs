@@ -53,6 +53,15 @@ pub fn greedy(payoffs: &[f64]) -> Option<usize> {
         .max_by(|&a, &b| payoffs[a].total_cmp(&payoffs[b]))
 }
 
+/// The actions whose payoff is within the rules' error of the best; all if no rule matches.
+fn best_actions(rules: &[Rule], state: &[Literal], actions: usize) -> Vec<usize> {
+    let payoffs = payoffs_in(rules.iter(), state, actions);
+    let Some(best) = greedy(&payoffs) else { return (0..actions).collect() };
+    let backers = rules.iter().filter(|r| r.action == best && r.condition.generalises(state));
+    let error = backers.map(|rule| rule.error).fold(f64::INFINITY, f64::min);
+    (0..actions).filter(|&action| payoffs[action] >= payoffs[best] - error).collect()
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Record {
     pub steps: usize,
@@ -61,7 +70,8 @@ pub struct Record {
     pub finished: usize,
 }
 
-/// Runs the first agent greedily. Where no rule matches, it moves at random.
+/// Runs the first agent greedily. It draws among equal moves, as always taking the first would
+/// walk in circles where places look alike.
 pub fn evaluate(
     world: &mut dyn World,
     rules: &[Rule],
@@ -71,16 +81,15 @@ pub fn evaluate(
     watch: &Watch,
 ) -> Result<Record> {
     let (mut record, mut state) = (Record::default(), Vec::new());
-    let mut choices: FxHashMap<Vec<Literal>, Option<usize>> = FxHashMap::default();
+    let mut choices: FxHashMap<Vec<Literal>, Vec<usize>> = FxHashMap::default();
     for _ in 0..episodes {
         world.reset(0)?;
         for _ in 0..most_steps {
             world.sense(0, &mut state)?;
-            let choice = choices
+            let best = choices
                 .entry(state.clone())
-                .or_insert_with(|| greedy(&payoffs_in(rules.iter(), &state, actions)));
-            record.reward +=
-                world.act(0, choice.unwrap_or_else(|| random.random_range(0..actions)))?;
+                .or_insert_with(|| best_actions(rules, &state, actions));
+            record.reward += world.act(0, best[random.random_range(0..best.len())])?;
             record.steps += 1;
             watch.advance(1)?;
             if world.is_done(0)? {
