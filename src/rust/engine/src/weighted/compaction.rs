@@ -45,6 +45,8 @@ pub fn compact(
     if data.is_regression() {
         price *= k(43, 1.0) * noise.sqrt();
     }
+    // The best of very many useless conditions looks good by chance.
+    price *= (data.layout.lanes.len() as f32).log(100.0).max(1.0).powf(k(39, 2.0));
     // A user who names a size wants it used.
     price *= if most.is_some() { 0.125 } else { 1.0 };
     let terms = Terms {

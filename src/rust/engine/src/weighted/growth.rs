@@ -3,6 +3,7 @@
 //! Candidate bounds lie between a wanted and an unwanted row, for 32 variables at once.
 
 use super::replay::Replay;
+use super::scores::Scores;
 use crate::condition::{Condition, Literal, bit_of, literal, value_of};
 use crate::knob::k;
 use crate::layout::Layout;
@@ -51,8 +52,9 @@ pub struct Grower<'a> {
     layout: &'a Layout,
     table: &'a Table,
     blocks: Vec<Lanes>,
-    /// The blocks of the literals chosen so far: on wide data, where to look again.
+    /// On wide data, the blocks that won a survey, once for each win.
     fruitful: Vec<u32>,
+    calls: usize,
     rows: Replay,
 }
 
@@ -63,6 +65,17 @@ struct Step<'a> {
     odds: f32,
     share: f32,
     pivots: [(usize, usize); PIVOTS],
+}
+
+impl<'a> Step<'a> {
+    fn new(rows: &'a Replay, odds: f32, share: f32, random: &mut Random) -> Self {
+        let pivots = from_fn(|_| (pick(&rows.wanted, random), pick(&rows.unwanted, random)));
+        Self { rows, odds, share, pivots }
+    }
+}
+
+fn pick(among: &[u32], random: &mut Random) -> usize {
+    among[random.random_range(0..among.len() as u32) as usize] as usize
 }
 
 impl<'a> Grower<'a> {
@@ -84,7 +97,32 @@ impl<'a> Grower<'a> {
             })
         };
         let blocks = layout.lanes.chunks(BLOCK).enumerate().filter_map(describe).collect();
-        Self { layout, table, blocks, fruitful: Vec::new(), rows: Replay::default() }
+        Self { layout, table, blocks, fruitful: Vec::new(), calls: 0, rows: Replay::default() }
+    }
+
+    /// Now and then on wide data, reads every block on many rows to see where rules should look.
+    pub fn survey(&mut self, scores: &Scores, random: &mut Random) {
+        self.calls += 1;
+        if self.blocks.len() <= k(57, 8.0) as usize
+            || self.calls % (self.blocks.len() / 64 * 2 + 7) != 1
+        {
+            return;
+        }
+        self.rows.draw(scores, 1500.0, random);
+        if self.rows.is_mixed() {
+            let step = Step::new(&self.rows, self.rows.odds(), 1.0, random);
+            let value = |lanes: &Lanes| {
+                best_in(lanes, &self.table.blocks[lanes.index], &step, noise(random)).0
+            };
+            let mut ranked: Vec<(f32, u32)> = self.blocks.iter().map(value).zip(0..).collect();
+            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+            // The median block stands for chance.
+            let chance = ranked[ranked.len() / 2].0.max(1e-3);
+            for (value, block) in ranked.into_iter().take(8) {
+                let wins = (value / chance - 2.0).clamp(0.0, 8.0) as usize;
+                self.fruitful.extend(std::iter::repeat_n(block, wins));
+            }
+        }
     }
 
     /// Specialises `rule` on the rows of `replay`.
@@ -97,25 +135,17 @@ impl<'a> Grower<'a> {
     ) -> Condition {
         self.rows.copy_from(replay);
         rule.iter().for_each(|&literal| self.narrow(literal));
-        let odds = (replay.wanted.len() as f32 + 0.5) / (replay.unwanted.len() as f32 + 0.5);
+        let odds = replay.odds();
         let mut reached =
             fitness(self.rows.wanted.len() as f32, self.rows.unwanted.len() as f32, odds).max(1e-3);
-        let pick = |rows: &[u32], random: &mut Random| {
-            rows[random.random_range(0..rows.len() as u32) as usize] as usize
-        };
         let mut misses = 0;
-        while rule.len() < effort.depth
-            && !self.rows.wanted.is_empty()
-            && !self.rows.unwanted.is_empty()
-        {
-            let rows = &self.rows;
-            let pivots = from_fn(|_| (pick(&rows.wanted, random), pick(&rows.unwanted, random)));
-            let step = Step { rows, odds, share: effort.share, pivots };
+        while rule.len() < effort.depth && self.rows.is_mixed() {
+            let step = Step::new(&self.rows, odds, effort.share, random);
             let mut best = (reached * effort.margin, None);
             for turn in 0..self.blocks.len().min(effort.blocks) {
                 let block = match turn {
                     _ if self.blocks.len() <= effort.blocks => turn,
-                    _ if turn % 2 == 1 && !self.fruitful.is_empty() => pick(&self.fruitful, random),
+                    _ if turn % 4 != 0 && !self.fruitful.is_empty() => pick(&self.fruitful, random),
                     _ => random.random_range(0..self.blocks.len()),
                 };
                 let lanes = &self.blocks[block];
@@ -123,19 +153,16 @@ impl<'a> Grower<'a> {
                     best_in(lanes, &self.table.blocks[lanes.index], &step, noise(random));
                 if value > best.0 {
                     let lane = &self.layout.lanes[lanes.index * BLOCK + lane];
-                    best = (value, Some((block, literal(lane.first_bit + bit, side))));
+                    best = (value, Some(literal(lane.first_bit + bit, side)));
                 }
             }
-            let (value, Some((block, literal))) = best else {
+            let (value, Some(literal)) = best else {
                 misses += 1;
                 if misses > k(8, 0.0) as usize && (!rule.is_empty() || misses > 3) {
                     break;
                 }
                 continue;
             };
-            if self.blocks.len() > effort.blocks && rule.is_empty() {
-                self.fruitful.push(block as u32);
-            }
             reached = value;
             rule.insert(literal);
             self.narrow(literal);

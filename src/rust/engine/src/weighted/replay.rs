@@ -17,6 +17,15 @@ impl Replay {
         draw(self, &scores.slopes, scores.surprise / size, random);
     }
 
+    pub fn is_mixed(&self) -> bool {
+        !self.wanted.is_empty() && !self.unwanted.is_empty()
+    }
+
+    /// Wanted rows for each unwanted one.
+    pub fn odds(&self) -> f32 {
+        (self.wanted.len() as f32 + 0.5) / (self.unwanted.len() as f32 + 0.5)
+    }
+
     pub fn copy_from(&mut self, other: &Self) {
         self.wanted.clone_from(&other.wanted);
         self.unwanted.clone_from(&other.unwanted);

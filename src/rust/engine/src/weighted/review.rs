@@ -113,20 +113,19 @@ impl<'a> Review<'a> {
 
     fn plan(&self) -> Plan {
         let rows = self.data.rows() as f32;
+        let lanes = self.data.layout.lanes.len() as f32;
+ let width = lanes.log(100.0);
         let regression = self.data.is_regression();
         let rate =
-            if regression { k(15, 0.12) } else { k(0, 0.3) * (rows / 1000.0).powf(k(26, 0.0)) };
+            if regression { k(15, 0.12) } else { k(0, 0.5) * (rows / 1000.0).powf(k(26, 0.0)) };
         Plan {
             rate: self.settings.learning_rate.map_or(rate, |rate| rate as f32),
-            ridge: if regression { k(16, 4.0) } else { k(1, 0.5) },
-            replay: k(2, 200.0) * (rows / 1000.0).powf(k(3, 0.5)),
+            ridge: if regression { k(16, 4.0) } else { k(1, 1.5) },
+            replay: (k(2, 130.0) * (rows / 1000.0).powf(k(3, 0.5)) * width.max(1.0).powf(k(29, 2.0))).max((rows / k(9, 25.0)).min(20_000.0)),
             effort: Effort {
-                share: (k(4, 0.5)
-                    * (rows / 1000.0).powf(k(27, 0.0))
-                    * (self.data.layout.lanes.len() as f32 / 16.0).powf(-k(28, 0.0)))
-                .min(1.0),
+                share: (k(4, 0.35) * (rows / 2000.0).max(1.0).powf(k(27, 0.3)) * (lanes.min(64.0) / 16.0).powf(-k(28, 0.3)) * width.max(1.0).powi(2)).min(1.0),
                 blocks: k(5, 8.0) as usize,
-                depth: k(6, 8.0) as usize,
+                depth: k(6, 12.0) as usize,
                 margin: k(7, 1.02),
             },
         }
@@ -184,7 +183,7 @@ impl<'a> Review<'a> {
     /// Averaging undoes a little overfitting, so rounds somewhat past the best are kept.
     fn last_good(&self, curve: &[Point]) -> usize {
         let best = curve.iter().map(|point| point.loss).fold(f64::INFINITY, f64::min);
-        let bearable = best + f64::from(k(19, 0.1)) * (curve[0].loss - best);
+        let bearable = best + f64::from(k(19, 0.2)) * (curve[0].loss - best);
         curve
             .iter()
             .rposition(|point| point.loss <= bearable || !self.settings.early_stopping)
@@ -212,6 +211,7 @@ impl Reviewer<'_> {
     fn round(&mut self, round: usize, plan: &Plan, watch: &Watch) -> Result<()> {
         for action in 0..self.scores.target.actions() {
             self.scores.face(action);
+            self.grower.survey(&self.scores, &mut self.random);
             self.replay.draw(&self.scores, plan.replay, &mut self.random);
             let rule = self.grower.grow(
                 Condition::default(),

@@ -92,6 +92,7 @@ impl<'a> Searcher<'a> {
         random: &mut Random,
     ) -> Offer {
         let mut best = self.judge(parent.clone(), scores);
+        self.grower.survey(scores, random);
         for attempt in 0..tries {
             if attempt % k(30, 4.0) as usize == 0 {
                 self.replay.draw(scores, self.terms.replay, random);
