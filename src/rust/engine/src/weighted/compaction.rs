@@ -55,6 +55,7 @@ pub fn compact(
         damping: if data.is_regression() { 0.0 } else { k(47, 0.3) },
         depth: k(48, 6.0) as usize + (rows.log10() as usize).saturating_sub(3) * 2,
         replay: k(49, 400.0) * (rows / 1000.0).max(1.0).sqrt(),
+        weight: None,
     };
     let mut student = Student {
         lesson: &lesson,
@@ -84,6 +85,9 @@ pub fn compact(
     for pass in 0..k(50, 2.0) as usize {
         student.extend(if pass == 0 { k(54, 1.0) } else { 1.0 })?;
         student.reconsider()?;
+        for _ in 0..k(10, 1.0) as usize {
+            student.settle_bounds()?;
+        }
     }
     while student.rules.len() > student.most {
         student.drop_weakest()?;
@@ -123,10 +127,36 @@ impl Student<'_> {
         self.refit(1)?;
         for _ in 0..self.rules.len() {
             let rule = self.remove(0);
+            for _ in 0..k(58, 2.0) as usize {
+                self.scores.face(rule.action);
+                let step = self.searcher.terms.step(self.scores.sums);
+                self.scores.shift(rule.action, self.lesson.planes.all(), step, step);
+            }
             let offer = self.search(rule.action, &rule.condition, k(53, 4.0) as usize)?;
             if offer.worth > self.price {
                 self.insert(Rule { condition: offer.condition, ..rule });
             }
+        }
+        self.refit(1)
+    }
+
+    /// A Newton step favours wide rules, so each bound is set again for the weight that its rule
+    /// has. The loss's slope at half that weight says what a row gains from all of it.
+    fn settle_bounds(&mut self) -> Result<()> {
+        let all = self.lesson.planes.all();
+        for _ in 0..self.rules.len() {
+            let rule = self.remove(0);
+            let half = rule.weight as f32 / 2.0;
+            self.scores.shift(rule.action, all, half, 0.0);
+            self.scores.face(rule.action);
+            self.searcher.terms.weight = Some(2.0 * half);
+            let condition = self.searcher.finish(rule.condition, &self.scores).condition;
+            self.searcher.terms.weight = None;
+            self.scores.shift(rule.action, all, -half, 0.0);
+            if !condition.is_empty() {
+                self.insert(Rule { condition, ..rule });
+            }
+            self.watch.check()?;
         }
         self.refit(1)
     }

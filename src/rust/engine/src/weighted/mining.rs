@@ -34,7 +34,7 @@ pub fn mine(
     order.iter().step_by(2).for_each(|&row| held_out[row as usize / 64] |= 1 << (row % 64));
     // A condition must earn more than the best of the useless ones does by chance.
     let price = (data.layout.width() as f32 + 1.0).ln() * 0.6;
-    let terms = Terms { price, ridge: 1.0, damping: 0.3, depth, replay: 2000.0 };
+    let terms = Terms { price, ridge: 1.0, damping: 0.3, depth, replay: 2000.0, weight: None };
     let classes = (0..data.classes.len()).map(|action| (action, random::fork(random)));
     let found = try_spread(classes, |(action, mut random)| {
         let mut searcher =

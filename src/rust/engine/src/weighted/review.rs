@@ -114,16 +114,23 @@ impl<'a> Review<'a> {
     fn plan(&self) -> Plan {
         let rows = self.data.rows() as f32;
         let lanes = self.data.layout.lanes.len() as f32;
- let width = lanes.log(100.0);
+        let width = lanes.log(100.0);
         let regression = self.data.is_regression();
         let rate =
             if regression { k(15, 0.12) } else { k(0, 0.5) * (rows / 1000.0).powf(k(26, 0.0)) };
         Plan {
             rate: self.settings.learning_rate.map_or(rate, |rate| rate as f32),
             ridge: if regression { k(16, 4.0) } else { k(1, 1.5) },
-            replay: (k(2, 130.0) * (rows / 1000.0).powf(k(3, 0.5)) * width.max(1.0).powf(k(29, 2.0))).max((rows / k(9, 25.0)).min(20_000.0)),
+            replay: (k(2, 130.0)
+                * (rows / 1000.0).powf(k(3, 0.5))
+                * width.max(1.0).powf(k(29, 2.0)))
+            .max((rows / k(9, 25.0)).min(20_000.0)),
             effort: Effort {
-                share: (k(4, 0.35) * (rows / 2000.0).max(1.0).powf(k(27, 0.3)) * (lanes.min(64.0) / 16.0).powf(-k(28, 0.3)) * width.max(1.0).powi(2)).min(1.0),
+                share: (k(4, 0.35)
+                    * (rows / 2000.0).max(1.0).powf(k(27, 0.3))
+                    * (lanes.min(64.0) / 16.0).powf(-k(28, 0.3))
+                    * width.max(1.0).powi(2))
+                .min(1.0),
                 blocks: k(5, 8.0) as usize,
                 depth: k(6, 12.0) as usize,
                 margin: k(7, 1.02),

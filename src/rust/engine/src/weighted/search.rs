@@ -33,6 +33,8 @@ pub struct Terms {
     pub damping: f32,
     pub depth: usize,
     pub replay: f32,
+    /// A weight to judge by, on scores that have half of it everywhere; `None` for a Newton step.
+    pub weight: Option<f32>,
 }
 
 impl Terms {
@@ -42,6 +44,9 @@ impl Terms {
 
     /// The fall in loss from voting on the rows of `within` rather than on `all`.
     pub fn gain(&self, within: Sums, all: Sums) -> f32 {
+        if let Some(weight) = self.weight {
+            return weight * within.slope;
+        }
         let (inside, outside) = (self.step(within), self.step(all - within));
         let split =
             inside * within.slope + outside * (all - within).slope - self.step(all) * all.slope;
@@ -113,7 +118,12 @@ impl<'a> Searcher<'a> {
                 best = offer;
             }
         }
-        let polished = self.polish(best.condition, scores);
+        self.finish(best.condition, scores)
+    }
+
+    /// Sets the bounds of `rule`, and drops those that no real row needs.
+    pub fn finish(&mut self, rule: Condition, scores: &Scores) -> Offer {
+        let polished = self.polish(rule, scores);
         let real = &self.planes.all()[..self.real_words];
         let short = shorten(&polished, self.layout, self.planes, real, &mut self.scratch).0;
         self.judge(short, scores)

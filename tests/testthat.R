@@ -1,0 +1,4 @@
+library(testthat)
+library(RLCS)
+
+test_check("RLCS")

@@ -1,0 +1,66 @@
+in_sqlite <- function(model, data) {
+  database <- DBI::dbConnect(RSQLite::SQLite(), ":memory:")
+  on.exit(DBI::dbDisconnect(database))
+  DBI::dbWriteTable(database, "rows", data)
+  DBI::dbGetQuery(database, paste("SELECT", rlcs_to_sql(model), "AS prediction FROM rows"))$prediction
+}
+
+test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new levels and bounds", {
+  skip_if_not_installed("RSQLite")
+  train <- awkward_table(800)
+  test <- awkward_table(300, 2)
+  test[[3]][1:20] <- "'; DROP TABLE rows; --"
+  test$class[21:40] <- NA
+  for (max_rules in list(NULL, Inf)) {
+    model <- rlcs(y ~ . - amount, train, max_rules = max_rules)
+    encoder <- attr(model$pop, "schema")$encoder
+    test[[1]][1:100] <- sample(encoder$cuts[[1]], 100, TRUE)
+    test$moment[1:100] <- .POSIXct(sample(encoder$cuts[[9]], 100, TRUE) + c(0, 0.5, 1, 1.5), "UTC")
+    expected <- as.character(suppressWarnings(predict(model, test)))
+    expect_identical(in_sqlite(model, test), expected)
+    as_text <- replace(test, c("day", "moment"), list(format(test$day), format(test$moment, "%Y-%m-%dT%H:%M:%OS3Z")))
+    expect_identical(in_sqlite(model, as_text), expected)
+
+    regression <- rlcs(amount ~ . - y, train, max_rules = max_rules)
+    expect_equal(in_sqlite(regression, test), suppressWarnings(predict(regression, test)), tolerance = 1e-13)
+  }
+  states <- rlcs_train_sl(rlcs_mux6())
+  states$pop <- states$pop[-1]
+  expect_identical(in_sqlite(states, rlcs_mux6()), as.character(predict(states, rlcs_mux6())))
+})
+
+test_that("every kind of model comes back from JSON as it was", {
+  data <- awkward_table(300)
+  models <- list(
+    rlcs(y ~ . - amount, data, max_rules = Inf),
+    rlcs(amount ~ . - y, data),
+    rlcs(y ~ x, data.frame(x = 1, y = c("NA", "b"))),
+    rlcs_train_sl(rlcs_mux6()),
+    rlcs_train_rl(rlcs_maze("woods2"), 2000)
+  )
+  for (model in models) {
+    expect_identical(rlcs_read_json(rlcs_write_json(model, withr::local_tempfile())), model)
+  }
+})
+
+test_that("a damaged JSON file is a clear error", {
+  path <- rlcs_write_json(rlcs(Species ~ ., iris), withr::local_tempfile())
+  json <- readLines(path, warn = FALSE)
+  read <- function(text) rlcs_read_json(withr::local_tempfile(lines = text))
+  damaged <- c(
+    "",
+    "100%s {x}",
+    substr(json, 1, 500),
+    sub('"action":\\d', '"action":7', json),
+    sub('"condition":\\[', '"condition":[99999,', json),
+    sub('"setosa",', "", json),
+    sub('"classification"', '"other"', json),
+    sub('"setosa"', '"a\\\\u0000"', json)
+  )
+  for (text in damaged) {
+    expect_error(read(text), "damaged", class = "rlcs_error_model")
+  }
+  expect_error(read(sub('"format":1', '"format":2', json)), class = "rlcs_error_format")
+  expect_error(rlcs_read_json(tempfile()), "no file")
+  expect_error(rlcs_write_json(read(json), file.path(tempfile(), "model.json")), "could not be written")
+})

@@ -1,0 +1,42 @@
+test_that("arguments keep the original's order, and print", {
+  params <- RLCS_hyperparameters(0.4, 20, 0.1, "roulette", 6, 50, 10, 0.9, 1250)
+  expect_equal(params$tournament_pressure, 6)
+  expect_equal(params$max_pop_size, 1250)
+  expect_output(print(params), "deletion_threshold +0.9")
+})
+
+test_that("bad, misspelt and changed settings are errors", {
+  expect_error(RLCS_hyperparameters(mutation_probability = 5), "mutation_probability", class = "rlcs_error_argument")
+  expect_error(RLCS_hyperparameters(n_epochs = 0), "n_epochs")
+  expect_error(RLCS_hyperparameters(n_epocs = 5), "n_epocs")
+  expect_error(rlcs_train_sl(rlcs_mux6(), n_agnets = 2), "n_agnets")
+  expect_error(rlcs(Species ~ ., iris, max_rlues = 2), "max_rlues")
+  params <- RLCS_hyperparameters()
+  expect_error(params$n_epochs <- 3, "cannot be changed")
+  expect_error(params[["n_epochs"]] <- 3, "cannot be changed")
+})
+
+test_that("each setting steers the engine", {
+  data <- seeded(rlcs_multiplexer(4, 600))
+  data$class[1:60] <- 1 - data$class[1:60]
+  fit <- function(...) seeded(rlcs_train_sl(data, do.call(RLCS_hyperparameters, modifyList(list(n_epochs = 40), list(...)))))$pop
+  changes <- list(
+    wildcard_prob = 0.1,
+    rd_trigger = 200,
+    mutation_probability = 0.5,
+    parents_selection_mode = "roulette",
+    tournament_pressure = 1,
+    n_epochs = 2,
+    deletion_trigger = 1,
+    deletion_threshold = 0.99,
+    max_pop_size = 5
+  )
+  for (name in names(changes)) {
+    expect_false(identical(do.call(fit, changes[name]), fit()), label = name)
+  }
+  expect_length(fit(max_pop_size = 5), 5)
+
+  whole <- function(...) seeded(rlcs(Species ~ ., iris, max_rules = Inf, run_params = RLCS_hyperparameters(...)))
+  expect_equal(max(whole(max_rounds = 300, early_stopping = FALSE)$curve$step), 300)
+  expect_false(identical(whole(learning_rate = 0.05)$pop, whole()$pop))
+})

@@ -1,0 +1,76 @@
+test_that("a population works by rule", {
+  model <- seeded(rlcs_train_sl(rlcs_mux6()))
+  pop <- model$pop
+  expect_s3_class(pop[[8]], "rlcs_rule")
+  expect_equal(sapply(pop, function(rule) rule$condition_string), rule_table(model)$condition)
+  expect_identical(c(pop[1:3], pop[-(1:3)]), pop)
+  expect_identical(rev(pop)[[1]], pop[[8]])
+  expect_length(Filter(function(rule) rule$action == "1", pop), 4)
+  expect_length(Map(function(rule, i) i, pop, 1:8), 8)
+  expect_output(str(model), "8 rules")
+  pop[[2]] <- NULL
+  expect_length(pop, 7)
+  expect_error(pop[9], "7 rules")
+  expect_error(pop[[1]]$action <- "1", "cannot be edited")
+  expect_error(c(pop, rlcs_train_sl(rlcs_demo_secret1())$pop), "different encodings")
+})
+
+test_that("a model with fewer rules predicts by those rules alone", {
+  model <- seeded(rlcs(Species ~ ., iris, max_rules = Inf))
+  model$pop <- model$pop[c(5, 2, 9)]
+  expect_equal(predict(model, iris, type = "score"), oracle_scores(model, iris))
+})
+
+test_that("a saved model predicts the same in a new process", {
+  model <- seeded(rlcs(Species ~ ., iris))
+  path <- withr::local_tempfile()
+  saveRDS(model, path)
+  printed <- in_new_process(sprintf("writeLines(as.character(predict(readRDS(%s), iris)))", deparse(path)))
+  expect_equal(printed, as.character(predict(model, iris)))
+})
+
+test_that("a damaged model is an error", {
+  model <- seeded(rlcs(Species ~ ., iris))
+  with_rules <- function(name, value) {
+    columns <- unclass(model$pop)
+    columns[[name]][1] <- value
+    replace(model, "pop", list(structure(columns, class = "rlcs_population")))
+  }
+  with_encoder <- function(name, value) {
+    attr(model$pop, "schema")$encoder[[name]] <- value
+    model
+  }
+  damaged <- c(
+    lapply(names(model), function(name) replace(model, name, list(NULL))),
+    list(
+      replace(model, "pop", list(list())),
+      replace(model, "baseline", list(c(0, NA, 0))),
+      replace(model, "baseline", 0),
+      with_rules("literals", 99999L),
+      with_rules("literals", NA),
+      with_rules("size", -1L),
+      with_rules("action", 4L),
+      with_rules("weight", Inf),
+      with_rules("weight", "a"),
+      with_encoder("cuts", rep(list(c(2, 1)), 4)),
+      with_encoder("cuts", NULL),
+      with_encoder("kind", rep("other", 4)),
+      with_encoder("name", "one")
+    )
+  )
+  for (broken in damaged) {
+    expect_error(predict(broken, iris), class = "rlcs_error_model")
+    expect_error(rlcs_rules(broken), class = "rlcs_error_model")
+  }
+  expect_error(predict(replace(model, "format", 2L), iris), "newer version", class = "rlcs_error_format")
+})
+
+test_that("models of format 1 open whole", {
+  saved <- readRDS(test_path("fixtures", "format-1.rds"))
+  for (kind in names(saved)) {
+    case <- saved[[kind]]
+    expect_equal(predict(case$model, case$data, type = "score"), case$scores)
+    expect_identical(rlcs_read_json(test_path("fixtures", paste0("format-1-", kind, ".json"))), case$model)
+  }
+  expect_named(saved, c("classification", "regression", "states", "policy"))
+})
