@@ -120,7 +120,7 @@ impl<'a> Review<'a> {
             if regression { k(15, 0.12) } else { k(0, 0.5) * (rows / 1000.0).powf(k(26, 0.0)) };
         Plan {
             rate: self.settings.learning_rate.map_or(rate, |rate| rate as f32),
-            ridge: if regression { k(16, 4.0) } else { k(1, 1.5) },
+            ridge: if regression { k(16, 4.0) } else { k(1, 1.5) / (rows / 5000.0).max(1.0).powf(0.7) },
             replay: (k(2, 130.0)
                 * (rows / 1000.0).powf(k(3, 0.5))
                 * width.max(1.0).powf(k(29, 2.0)))
@@ -128,8 +128,7 @@ impl<'a> Review<'a> {
             effort: Effort {
                 share: (k(4, 0.35)
                     * (rows / 2000.0).max(1.0).powf(k(27, 0.3))
-                    * (lanes.min(64.0) / 16.0).powf(-k(28, 0.3))
-                    * width.max(1.0).powi(2))
+                    * (lanes.min(512.0) / 16.0).powf(-k(28, 0.3)))
                 .min(1.0),
                 blocks: k(5, 8.0) as usize,
                 depth: k(6, 12.0) as usize,
@@ -182,7 +181,7 @@ impl<'a> Review<'a> {
             .iter()
             .rfind(|point| point.step as f32 * k(13, 1.5) + k(17, 20.0) <= now.step as f32);
         let too_little = |then: &Point| {
-            then.loss - now.loss < f64::from(k(14, 0.01)) * now.loss + f64::from(k(18, 0.001))
+            then.loss - now.loss < f64::from(k(14, 0.01)) * now.loss + f64::from(k(18, 0.001) * (20_000.0 / self.data.rows() as f32).min(1.0))
         };
         self.settings.early_stopping && then.is_some_and(too_little)
     }
