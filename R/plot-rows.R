@@ -57,7 +57,7 @@ plot_scatter <- function(model, data, rule) {
       colour = clipped(schema$outcome),
       shape = "Matched",
       title = paste0("Rule ", rule, " votes for ", clipped(vote_labels(one$pop), 40L)),
-      subtitle = wrapped(clipped(condition_strings(one$pop), 300L), 85L)
+      subtitle = rule_labels(one$pop, 75L, 4L)
     )
 }
 
@@ -86,18 +86,16 @@ plot_explanation <- function(model, data, n) {
     ties.method = "first"
   ) >
     n
-  parts$label <- ifelse(
-    is.na(parts$rule_id),
-    "baseline",
-    paste0(parts$rule_id, ". ", clipped(parts$rule, 110L))
-  )
-  parts$label[minor] <- "other rules"
+  parts$label <- ifelse(minor, "other rules", "baseline")
+  named <- !minor & !is.na(parts$rule_id)
+  ids <- parts$rule_id[named]
+  parts$label[named] <- sprintf("%d. %s", ids, rule_labels(model$pop[ids], 52L, 2L))
   if (nrow(parts) == 0L) {
     abort("argument", "No rule matches this row, so it gets the baseline.")
   }
   bars <- stats::aggregate(contribution ~ label + action, parts, sum)
   bars$label <- stats::reorder(
-    wrapped(bars$label, 58L),
+    bars$label,
     ifelse(bars$label == "baseline", Inf, abs(bars$contribution))
   )
   totals <- if (regression) scores else scores[, leaders]

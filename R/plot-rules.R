@@ -1,6 +1,6 @@
 # The rules as a chart: a row for each rule, a column for each variable, a bar for what passes.
 
-most_chart_columns <- 8L
+most_chart_columns <- 7L
 
 plot_rules <- function(model, n) {
   pop <- model$pop[seq_len(min(n, length(model$pop)))]
@@ -26,7 +26,7 @@ plot_rules <- function(model, n) {
     row.names = NULL
   )
   rule_names <- sprintf(
-    "%d. %s %+.3g%s",
+    "%d. %s (%+.3g)%s",
     seq_along(pop),
     clipped(vote_labels(pop), 18L),
     pop$weight,
@@ -70,7 +70,7 @@ plot_rules <- function(model, n) {
       },
       caption = "A bar covers the quantiles or levels that pass."
     ) +
-    no_grid(legend.position = "none", plot.margin = ggplot2::margin(6, 40, 6, 6))
+    no_grid(legend.position = "none", plot.margin = ggplot2::margin(6, 60, 6, 6))
 }
 
 # The parts of a variable's range, from 0 to 1, that pass term `i`.
@@ -106,6 +106,6 @@ term_label <- function(i, terms, room) {
   } else {
     format(bounds[is.finite(bounds)], trim = TRUE, drop0trailing = TRUE)
   }
-  sign <- (if (dated) c("from", "before") else c(">", "<="))[is.finite(bounds)]
-  if (length(text) == 2L) paste(text, collapse = " to ") else paste(sign, text)
+  sign <- (if (dated) c(">=", "<") else c(">", "<="))[is.finite(bounds)]
+  if (length(text) == 2L) paste(text, collapse = " to ") else paste(sign, text, sep = if (dated) "" else " ")
 }

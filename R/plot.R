@@ -90,16 +90,19 @@ no_grid <- function(...) ggplot2::theme(panel.grid.major = ggplot2::element_blan
 
 # Long names lose their middle, as they often differ only at the end.
 clipped <- function(text, most = 28L) {
-  half <- (most - 2L) %/% 2L
-  ifelse(
-    nchar(text) > most,
-    paste0(substr(text, 1L, half), "..", substring(text, nchar(text) - half + 1L)),
-    text
-  )
+  head <- most %/% 3L
+  ends <- paste0(substr(text, 1L, head), "..", substring(text, nchar(text) - most + head + 3L))
+  ifelse(nchar(text) > most, ends, text)
 }
 
-wrapped <- function(text, width) {
-  vapply(strwrap(text, width, simplify = FALSE), paste, "", collapse = "\n")
+# The rules' code with short names, in at most `lines` lines of `width` characters.
+rule_labels <- function(pop, width, lines) {
+  attr(pop, "schema")$encoder$name <- clipped(schema_of(pop)$encoder$name, 22L)
+  shorten <- function(text) {
+    cut <- length(text) > lines || any(nchar(text) > width)
+    paste0(paste(strtrim(utils::head(text, lines), width), collapse = "\n"), if (cut) "..")
+  }
+  vapply(strwrap(rule_code(bare_model(pop))$code, width, simplify = FALSE), shorten, "")
 }
 
 percent <- function(x) paste0(signif(100 * x, 3L), "%")

@@ -36,6 +36,11 @@ fn main() {
         let popcount = rate(words, || _ = black_box(popcounts(black_box(&a)))) / 2.0;
         let memory = rate(words, || _ = black_box(read(black_box(&a), &b, &c)));
         let rows = words * 64;
-        println!("| {rows} | {:.0} | {:.0} | {:.0} |", 64.0 * kernel, 64.0 * popcount, 64.0 * memory);
+        println!(
+            "| {rows} | {:.0} | {:.0} | {:.0} |",
+            64.0 * kernel,
+            64.0 * popcount,
+            64.0 * memory
+        );
     }
 }

@@ -44,20 +44,32 @@ impl Case {
         for index in 0..35 {
             let distinct = [2, 5, 3, 200, 130, 1, 7][index % 7];
             let gaps = if index % 3 == 0 { 0.1 } else { 0.0 };
-            let draw = |_| if random.random_bool(gaps) { f64::NAN } else { f64::from(random.random_range(1..=distinct)) };
+            let draw = |_| {
+                if random.random_bool(gaps) {
+                    f64::NAN
+                } else {
+                    f64::from(random.random_range(1..=distinct))
+                }
+            };
             let column: Vec<f64> = (0..rows).map(draw).collect();
             let (cuts, missing) = cuts::choose(&Column::Real(&column), 63);
-            let scale = if index % 2 == 0 { Scale::Levels(distinct as usize) } else { Scale::Cuts(cuts) };
+            let scale =
+                if index % 2 == 0 { Scale::Levels(distinct as usize) } else { Scale::Cuts(cuts) };
             variables.push(Variable { scale, missing: missing && index != 3 });
             values.push(column);
         }
-        let row_bits = |row: usize| variables.iter().zip(&values).flat_map(|(v, x)| plain_bits(v, x[row])).collect();
+        let row_bits = |row: usize| {
+            variables.iter().zip(&values).flat_map(|(v, x)| plain_bits(v, x[row])).collect()
+        };
         let bits = (0..rows).map(row_bits).collect();
-        let label = |row: usize| if random.random_bool(0.1) { 2 } else { u32::from(values[1][row] > 2.0) };
+        let label =
+            |row: usize| if random.random_bool(0.1) { 2 } else { u32::from(values[1][row] > 2.0) };
         let outcome = Outcome::Classes { labels: (0..rows).map(label).collect(), count: 3 };
         let (layout, watch) = (Layout::new(variables).unwrap(), Watch::default());
         let columns: Vec<Column> = values.iter().map(|x| Column::Real(x)).collect();
-        let data = Dataset::new(Examples::new(layout, &columns, outcome, &[], &watch).unwrap(), &watch).unwrap();
+        let data =
+            Dataset::new(Examples::new(layout, &columns, outcome, &[], &watch).unwrap(), &watch)
+                .unwrap();
         Self { values, bits, data, random }
     }
 
@@ -75,7 +87,10 @@ impl Case {
 
     fn state(&mut self) -> Vec<u32> {
         let row = &self.bits[self.random.random_range(0..self.bits.len())];
-        (0..).zip(row).filter_map(|(bit, value)| value.map(|value| 2 * bit + u32::from(value))).collect()
+        (0..)
+            .zip(row)
+            .filter_map(|(bit, value)| value.map(|value| 2 * bit + u32::from(value)))
+            .collect()
     }
 
     /// A rule from the first `span` literals of some row, so that rules often overlap.
@@ -97,7 +112,10 @@ fn matching_and_counts_agree() {
         for _ in 0..100 {
             let rule = case.rule(usize::MAX);
             let rows = case.data.planes.matches(&rule.condition);
-            assert_eq!(bits::count_within(&rows, &rows, &case.data.classes[rule.action]), rule.counts);
+            assert_eq!(
+                bits::count_within(&rows, &rows, &case.data.classes[rule.action]),
+                rule.counts
+            );
         }
     }
 }
@@ -110,8 +128,12 @@ fn tightening_and_pruning_keep_the_rows() {
             let rows = case.matches(&rule.condition);
             assert_eq!(case.matches(&case.data.layout.tighten(&rule.condition)), rows);
             let same = |without: Counts, with: Counts| without.matched == with.matched;
-            let (pruned, counts) =
-                case.data.planes.prune(&rule.condition, &case.data.classes[rule.action], &mut Vec::new(), same);
+            let (pruned, counts) = case.data.planes.prune(
+                &rule.condition,
+                &case.data.classes[rule.action],
+                &mut Vec::new(),
+                same,
+            );
             assert_eq!((case.matches(&pruned), counts), (rows.clone(), rule.counts));
             assert!(pruned.iter().all(|&l| case.matches(&pruned.without(l)).len() > rows.len()));
         }
@@ -133,7 +155,8 @@ fn subsumption_keeps_exactly_the_rules_that_no_other_absorbs() {
             })
         };
         let name = |rule: &Rule| (rule.action, rule.condition.clone());
-        let expected: Vec<(usize, Condition)> = rules.iter().filter(|r| !absorbed(r)).map(name).collect();
+        let expected: Vec<(usize, Condition)> =
+            rules.iter().filter(|r| !absorbed(r)).map(name).collect();
         let kept = subsume(rules.clone(), as_accurate);
         let mut found: Vec<_> = kept.iter().map(name).collect();
         found.sort();
@@ -148,15 +171,24 @@ fn the_vote_on_new_rows_agrees() {
         let rules: Vec<Rule> = (0..60).map(|_| case.rule(usize::MAX)).collect();
         let mut expected = vec![vec![0.5, -1.0, 0.0]; case.bits.len()];
         for rule in &rules {
-            case.matches(&rule.condition).iter().for_each(|&row| expected[row][rule.action] += rule.weight);
+            case.matches(&rule.condition)
+                .iter()
+                .for_each(|&row| expected[row][rule.action] += rule.weight);
         }
         let literals: Vec<u32> = rules.iter().flat_map(|rule| rule.condition.to_vec()).collect();
         let population = Population { rules, baseline: vec![0.5, -1.0, 0.0], curve: Vec::new() };
         let columns: Vec<Column> = case.values.iter().map(|x| Column::Real(x)).collect();
-        let batches = vote::scan(&case.data.layout, &columns, expected.len(), &literals, &Watch::default(), |_, planes| {
-            let tally = Tally::of(&population, planes);
-            (0..tally.rows).map(|row| tally.row(row).collect()).collect::<Vec<Vec<f64>>>()
-        });
+        let batches = vote::scan(
+            &case.data.layout,
+            &columns,
+            expected.len(),
+            &literals,
+            &Watch::default(),
+            |_, planes| {
+                let tally = Tally::of(&population, planes);
+                (0..tally.rows).map(|row| tally.row(row).collect()).collect::<Vec<Vec<f64>>>()
+            },
+        );
         assert_eq!(batches.unwrap().concat(), expected);
     }
 }
@@ -166,11 +198,14 @@ fn trained_rules_carry_their_true_counts() {
     let watch = Watch::default();
     for mut case in SIZES[1..].iter().map(|&rows| Case::new(rows)) {
         let mut train = |learner| {
-            Team::alone(learner, Settings::default()).train(&case.data, None, None, &mut case.random, &watch).unwrap()
+            Team::alone(learner, Settings::default())
+                .train(&case.data, None, None, &mut case.random, &watch)
+                .unwrap()
         };
         let (ternary, found) = (train(Learner::Accuracy), train(Learner::Weighted));
-        let [page, whole] = [Size::Readable, Size::Whole]
-            .map(|size| weighted::finish(found.clone(), &case.data, size, &mut case.random, &watch).unwrap());
+        let [page, whole] = [Size::Readable, Size::Whole].map(|size| {
+            weighted::finish(found.clone(), &case.data, size, &mut case.random, &watch).unwrap()
+        });
         for population in [ternary, page, whole] {
             assert!(vote::merit(&population, &case.data) > 0.8);
             population.rules.iter().for_each(|rule| assert_eq!(rule.counts, case.counts(rule)));
@@ -183,7 +218,8 @@ fn offspring_match_the_state_they_were_bred_for() {
     let mut case = Case::new(65);
     for _ in 0..200 {
         let (state, donor) = (case.state(), case.rule(usize::MAX).condition);
-        let (own, mate) = (genetic::cover(&state, 5, &mut case.random), genetic::transfer(&donor, &state));
+        let (own, mate) =
+            (genetic::cover(&state, 5, &mut case.random), genetic::transfer(&donor, &state));
         let child = genetic::crossover(&own, &mate, &mut case.random);
         assert!(genetic::mutate(&child, &state, None, &mut case.random).generalises(&state));
     }

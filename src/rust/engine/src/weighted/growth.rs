@@ -5,7 +5,6 @@
 use super::replay::Replay;
 use super::scores::Scores;
 use crate::condition::{Condition, Literal, bit_of, literal, value_of};
-use crate::knob::k;
 use crate::layout::Layout;
 use crate::random::{Random, noise};
 use crate::table::{BLOCK, Block, Table};
@@ -103,9 +102,7 @@ impl<'a> Grower<'a> {
     /// Now and then on wide data, reads every block on many rows to see where rules should look.
     pub fn survey(&mut self, scores: &Scores, random: &mut Random) {
         self.calls += 1;
-        if self.blocks.len() <= k(57, 8.0) as usize
-            || self.calls % (self.blocks.len() / 64 * 2 + 7) != 1
-        {
+        if self.blocks.len() <= 8 || self.calls % (self.blocks.len() / 64 * 2 + 7) != 1 {
             return;
         }
         self.rows.draw(scores, 1500.0, random);
@@ -158,7 +155,8 @@ impl<'a> Grower<'a> {
             }
             let (value, Some(literal)) = best else {
                 misses += 1;
-                if misses > k(8, 0.0) as usize && (!rule.is_empty() || misses > 3) {
+                // A draw of variables may hold nothing useful, so a first literal gets more tries.
+                if !rule.is_empty() || misses > 3 {
                     break;
                 }
                 continue;

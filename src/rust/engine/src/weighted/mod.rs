@@ -4,6 +4,7 @@ mod compaction;
 mod growth;
 mod interactions;
 pub mod mining;
+mod plan;
 mod rehearsal;
 mod replay;
 mod review;

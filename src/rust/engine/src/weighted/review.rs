@@ -2,18 +2,19 @@
 //!
 //! Four reviewers each hold out other rows. They stop together, and their votes are averaged.
 
-use super::growth::{Effort, Grower};
+use super::growth::Grower;
+use super::plan::Plan;
 use super::replay::Replay;
 use super::scores::{Scores, Sums, Target};
 use crate::Result;
 use crate::condition::Condition;
 use crate::dataset::Dataset;
-use crate::knob::k;
 use crate::population::{Point, Population, Rule, Stage};
 use crate::random::{self, Random};
 use crate::settings::Settings;
 use crate::vote::Tally;
 use crate::watch::{Watch, try_spread};
+use rand::RngExt;
 
 const REVIEWERS: usize = 4;
 /// With fewer rows, none can be spared to decide when to stop.
@@ -36,19 +37,14 @@ pub struct Reviewed<'a> {
     pub scores: Scores<'a>,
 }
 
-struct Plan {
-    rate: f32,
-    ridge: f32,
-    replay: f32,
-    effort: Effort,
-}
-
 struct Reviewer<'a> {
     data: &'a Dataset,
     scores: Scores<'a>,
     /// The case weights of its held-out rows, and 0 elsewhere.
     held_out: Vec<f32>,
     grower: Grower<'a>,
+    /// The surprise of each action when it was last faced.
+    surprises: Vec<f32>,
     replay: Replay,
     matched: Vec<u64>,
     random: Random,
@@ -63,7 +59,7 @@ impl<'a> Review<'a> {
         random: &mut Random,
         watch: &Watch,
     ) -> Result<Reviewed<'a>> {
-        let (plan, mut reviewers) = (self.plan(), self.reviewers(random));
+        let (plan, mut reviewers) = (Plan::new(self.data, self.settings), self.reviewers(random));
         let held: f64 = reviewers.iter().flat_map(|r| &r.held_out).map(|&w| f64::from(w)).sum();
         let variance = self.variance();
         let (mut curve, mut baselines): (Vec<Point>, Vec<Vec<f64>>) = Default::default();
@@ -86,10 +82,11 @@ impl<'a> Review<'a> {
                 loss,
             });
             let mean = |column: usize| {
-                reviewers.iter().map(|r| r.scores.baseline[column] / reviewers.len() as f64).sum()
+                reviewers.iter().map(|r| r.scores.baseline[column] / REVIEWERS as f64).sum()
             };
             baselines.push((0..self.target.columns()).map(mean).collect());
-            if rounds.end >= self.settings.max_rounds || self.has_stalled(&curve) {
+            let stalled = self.settings.early_stopping && plan.has_stalled(&curve);
+            if stalled || rounds.end >= self.settings.max_rounds {
                 break;
             }
             rounds = rounds.end..self.settings.max_rounds.min(rounds.end + 6 + rounds.end / 6);
@@ -101,7 +98,7 @@ impl<'a> Review<'a> {
         rules.retain(|rule| rule.first_seen <= last_round);
         for rule in &mut rules {
             let (column, unit) = self.target.effect(rule.action);
-            (rule.action, rule.weight) = (column, rule.weight * unit / reviewers.len() as f64);
+            (rule.action, rule.weight) = (column, rule.weight * unit / REVIEWERS as f64);
         }
         let mut population = Population { rules, baseline, curve };
         if let Some(start) = self.start {
@@ -111,32 +108,6 @@ impl<'a> Review<'a> {
         Ok(Reviewed { population, scores: reviewers.swap_remove(0).scores })
     }
 
-    fn plan(&self) -> Plan {
-        let rows = self.data.rows() as f32;
-        let lanes = self.data.layout.lanes.len() as f32;
-        let width = lanes.log(100.0);
-        let regression = self.data.is_regression();
-        let rate =
-            if regression { k(15, 0.12) } else { k(0, 0.5) * (rows / 1000.0).powf(k(26, 0.0)) };
-        Plan {
-            rate: self.settings.learning_rate.map_or(rate, |rate| rate as f32),
-            ridge: if regression { k(16, 4.0) } else { k(1, 1.5) / (rows / 5000.0).max(1.0).powf(0.7) },
-            replay: (k(2, 130.0)
-                * (rows / 1000.0).powf(k(3, 0.5))
-                * width.max(1.0).powf(k(29, 2.0)))
-            .max((rows / k(9, 25.0)).min(20_000.0)),
-            effort: Effort {
-                share: (k(4, 0.35)
-                    * (rows / 2000.0).max(1.0).powf(k(27, 0.3))
-                    * (lanes.min(512.0) / 16.0).powf(-k(28, 0.3)))
-                .min(1.0),
-                blocks: k(5, 8.0) as usize,
-                depth: k(6, 12.0) as usize,
-                margin: k(7, 1.02),
-            },
-        }
-    }
-
     /// Holds out each class evenly.
     fn reviewers(&self, random: &mut Random) -> Vec<Reviewer<'a>> {
         let (data, rows) = (self.data, self.data.rows());
@@ -144,8 +115,7 @@ impl<'a> Review<'a> {
         if !data.is_regression() {
             order.sort_by_key(|&row| data.outcome.labels()[row as usize]);
         }
-        let count = if rows < k(24, 0.0) as usize { 2 * REVIEWERS } else { REVIEWERS };
-        let parts = (rows / k(12, 1000.0) as usize).clamp((k(11, 4.0) as usize).max(count), 20);
+        let parts = (rows / 1000).clamp(8, 20);
         let start = self.start.map(|start| Tally::of(start, &data.planes));
         let reviewer = |part: usize| {
             let (mut weights, mut held_out) = (data.weights.clone(), vec![0.0; rows]);
@@ -158,13 +128,14 @@ impl<'a> Review<'a> {
                 scores: Scores::new(self.target, weights, start.as_ref()),
                 held_out,
                 grower: Grower::new(&data.layout, &data.table, self.open),
+                surprises: vec![0.0; self.target.actions()],
                 replay: Replay::default(),
                 matched: data.planes.all().to_vec(),
                 random: random::fork(random),
                 rules: Vec::new(),
             }
         };
-        (0..count).map(reviewer).collect()
+        (0..REVIEWERS).map(reviewer).collect()
     }
 
     /// The mean squared error of the baseline alone.
@@ -174,22 +145,10 @@ impl<'a> Review<'a> {
         (error / weights.len() as f64).max(1e-12)
     }
 
-    /// Whether the latest stretch of rounds bought too little.
-    fn has_stalled(&self, curve: &[Point]) -> bool {
-        let now = curve[curve.len() - 1];
-        let then = curve
-            .iter()
-            .rfind(|point| point.step as f32 * k(13, 1.5) + k(17, 20.0) <= now.step as f32);
-        let too_little = |then: &Point| {
-            then.loss - now.loss < f64::from(k(14, 0.01)) * now.loss + f64::from(k(18, 0.001) * (20_000.0 / self.data.rows() as f32).min(1.0))
-        };
-        self.settings.early_stopping && then.is_some_and(too_little)
-    }
-
     /// Averaging undoes a little overfitting, so rounds somewhat past the best are kept.
     fn last_good(&self, curve: &[Point]) -> usize {
         let best = curve.iter().map(|point| point.loss).fold(f64::INFINITY, f64::min);
-        let bearable = best + f64::from(k(19, 0.2)) * (curve[0].loss - best);
+        let bearable = best + 0.2 * (curve[0].loss - best);
         curve
             .iter()
             .rposition(|point| point.loss <= bearable || !self.settings.early_stopping)
@@ -206,7 +165,7 @@ impl Reviewer<'_> {
         for _ in 0..8 {
             for (index, rule) in discovered.iter().enumerate() {
                 self.scores.face(rule.action);
-                self.rules[index].weight += self.step(&rule.condition, 0.8, plan.ridge);
+                self.rules[index].weight += self.step(&rule.condition, 0.8, plan);
                 watch.check()?;
             }
             self.scores.normalise();
@@ -215,8 +174,14 @@ impl Reviewer<'_> {
     }
 
     fn round(&mut self, round: usize, plan: &Plan, watch: &Watch) -> Result<()> {
-        for action in 0..self.scores.target.actions() {
+        let mean = self.surprises.iter().sum::<f32>() / self.surprises.len() as f32;
+        for action in 0..self.surprises.len() {
+            // A class with little surprise left sits some rounds out.
+            if self.random.random::<f32>() * mean > self.surprises[action] {
+                continue;
+            }
             self.scores.face(action);
+            self.surprises[action] = self.scores.surprise;
             self.grower.survey(&self.scores, &mut self.random);
             self.replay.draw(&self.scores, plan.replay, &mut self.random);
             let rule = self.grower.grow(
@@ -225,12 +190,7 @@ impl Reviewer<'_> {
                 &plan.effort,
                 &mut self.random,
             );
-            let late = 1.0 + round as f32 * k(22, 0.0);
-            let weight = self.step(
-                &rule,
-                (plan.rate * late).min(k(25, 1.0)),
-                plan.ridge / late.powf(k(23, 0.0)),
-            );
+            let weight = self.step(&rule, plan.rate, plan);
             if weight > 0.0 {
                 self.rules.push(Rule::new(rule, action, weight, round));
             }
@@ -243,13 +203,10 @@ impl Reviewer<'_> {
     }
 
     /// Takes a shrunken Newton step on and off the rule's rows, and returns the difference.
-    fn step(&mut self, rule: &Condition, rate: f32, ridge: f32) -> f64 {
+    fn step(&mut self, rule: &Condition, rate: f32, plan: &Plan) -> f64 {
         self.data.planes.match_into(rule, &mut self.matched);
         let within = self.scores.within(&self.matched);
-        let damping = if self.data.is_regression() { 0.0 } else { k(20, 0.2) };
-        let newton = |sums: Sums| {
-            rate * sums.slope / (sums.curvature.max(0.0) + damping * sums.slope.abs() + ridge)
-        };
+        let newton = |sums: Sums| rate * sums.step(plan.damping, plan.ridge);
         let (inside, outside) = (newton(within), newton(self.scores.sums - within));
         if inside <= outside || rule.is_empty() {
             return 0.0;

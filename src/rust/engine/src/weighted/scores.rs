@@ -92,6 +92,13 @@ pub struct Sums {
     pub curvature: f32,
 }
 
+impl Sums {
+    /// A Newton step. Log loss is no parabola, so `damping` adds curvature for each unit of slope.
+    pub fn step(self, damping: f32, ridge: f32) -> f32 {
+        self.slope / (self.curvature.max(0.0) + damping * self.slope.abs() + ridge)
+    }
+}
+
 impl std::ops::Add for Sums {
     type Output = Self;
 
@@ -309,16 +316,18 @@ fn shift<const ODDS: bool>(
 fn assess(scores: &Scores, weights: &[f32], labels: &[u32]) -> (f64, f64) {
     let stride = scores.totals.len();
     let (mut errors, mut tops) = (vec![0.0f32; stride], vec![0.0f32; stride]);
-    for (fitted, target) in scores.fitted().zip(scores.target.values.chunks(stride)) {
-        for ((error, top), (&p, t)) in
-            errors.iter_mut().zip(&mut tops).zip(fitted.iter().zip(target))
-        {
+    let mut winners = vec![0u32; stride];
+    for (class, (fitted, target)) in
+        (0..).zip(scores.fitted().zip(scores.target.values.chunks(stride)))
+    {
+        let rows = errors.iter_mut().zip(&mut tops).zip(&mut winners);
+        for (((error, top), winner), (&p, t)) in rows.zip(fitted.iter().zip(target)) {
+            *winner = if p > *top { class } else { *winner };
             (*error, *top) = (*error + (t - p) * (t - p), at_least(p, *top));
         }
     }
-    let right = |(row, &label): (usize, &u32)| {
-        f64::from(weights[row] * f32::from(scores.odds[label as usize * stride + row] >= tops[row]))
-    };
+    let right =
+        |(row, &label): (usize, &u32)| f64::from(weights[row] * f32::from(winners[row] == label));
     let error = errors.iter().zip(weights).map(|(error, weight)| f64::from(error * weight)).sum();
     (error, labels.iter().enumerate().map(right).sum())
 }

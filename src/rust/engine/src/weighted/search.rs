@@ -29,7 +29,6 @@ pub struct Terms {
     /// The fall in loss that each condition must earn.
     pub price: f32,
     pub ridge: f32,
-    /// Curvature added for each unit of slope, as log loss is no parabola.
     pub damping: f32,
     pub depth: usize,
     pub replay: f32,
@@ -39,7 +38,7 @@ pub struct Terms {
 
 impl Terms {
     pub fn step(&self, sums: Sums) -> f32 {
-        sums.slope / (sums.curvature.max(0.0) + self.damping * sums.slope.abs() + self.ridge)
+        sums.step(self.damping, self.ridge)
     }
 
     /// The fall in loss from voting on the rows of `within` rather than on `all`.
