@@ -65,7 +65,6 @@ impl<'a> Host<'a> {
     }
 
     pub fn random(&self) -> Random {
-        rlcs_engine::knob::load();
         random::stream(self.seed)
     }
 

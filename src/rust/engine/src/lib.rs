@@ -11,7 +11,6 @@ pub mod document;
 pub mod error;
 pub mod genetic;
 pub mod importance;
-pub mod knob;
 pub mod layout;
 pub mod limits;
 pub mod planes;

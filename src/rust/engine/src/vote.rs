@@ -5,8 +5,8 @@ use crate::condition::Literal;
 use crate::dataset::{Dataset, Outcome};
 use crate::layout::Layout;
 use crate::planes::Planes;
-use crate::population::{Population, Rule};
-use crate::watch::{Watch, try_spread};
+use crate::population::Population;
+use crate::watch::{Watch, spread, try_spread};
 use crate::{Result, bits};
 use std::ops::Range;
 
@@ -41,7 +41,15 @@ impl Tally {
     }
 
     pub fn of(population: &Population, planes: &Planes) -> Self {
-        Self::new(planes, population.rules.iter().map(Rule::vote), &population.baseline)
+        let mut tally = Self::new(planes, std::iter::empty(), &population.baseline);
+        spread(
+            tally.scores.chunks_mut(planes.all().len().max(1) * 64).enumerate(),
+            |(class, column)| {
+                let own = population.rules.iter().filter(|rule| rule.action == class);
+                cast(planes, own.map(|rule| Vote { action: 0, ..rule.vote() }), column);
+            },
+        );
+        tally
     }
 
     pub fn row(&self, row: usize) -> impl Iterator<Item = f64> + Clone {

@@ -3,7 +3,6 @@
 use super::review::{Review, Reviewed};
 use crate::Result;
 use crate::discovery::Discovery;
-use crate::knob::k;
 use crate::population::Rule;
 use crate::random::{self, Random};
 use crate::settings::Settings;
@@ -24,7 +23,7 @@ pub fn probe(
     let data = review.data;
     let unexplained = reviewed.population.held_out_loss().unwrap_or(0.0).min(1.0);
     let rows = data.rows().min(MOST_ROWS);
-    let mut events = (unexplained.powi(3) * f64::from(k(21, 0.25)) * rows as f64
+    let mut events = (unexplained.powi(3) * 0.25 * rows as f64
         + unexplained.powi(16) * 2.0 * rows.min(1500) as f64) as usize;
     if data.is_regression() || events < 16 {
         return Ok(Vec::new());

@@ -50,7 +50,7 @@ pub fn mine(
                 None,
             );
             scores.face(action);
-            let offer = searcher.search(&scores, &Condition::default(), 96, &mut random);
+            let offer = searcher.search(&scores, &Condition::default(), &[], 96, &mut random);
             watch.advance(96)?;
             if offer.worth <= 0.0 || offer.condition.is_empty() {
                 break;

@@ -10,6 +10,7 @@ mod replay;
 mod review;
 mod scores;
 mod search;
+mod student;
 mod tidy;
 
 use crate::Result;

@@ -2,7 +2,6 @@
 
 use super::growth::Effort;
 use crate::dataset::Dataset;
-use crate::knob::k;
 use crate::population::Point;
 use crate::settings::Settings;
 use crate::table::BLOCK;
@@ -19,6 +18,7 @@ pub struct Plan {
     pub effort: Effort,
     /// The least fall in loss that is worth half as many rounds again: a share, plus an amount.
     progress: (f64, f64),
+    ample_rules: f64,
 }
 
 impl Plan {
@@ -27,7 +27,7 @@ impl Plan {
         // On wide data a round sees only some variables, so it commits less and gets more time.
         let seen = ((BLOCKS * BLOCK) as f32 / lanes).clamp(0.25, 1.0);
         let (rate, ridge, damping) = if data.is_regression() {
-            (k(15, 0.12), k(16, 4.0), 0.0)
+            (0.2, 4.0, 0.0)
         } else {
             (0.42 * thousands.min(8.0).powf(0.15), 2.2 / (thousands / 5.0).max(1.0).powf(0.7), 0.45)
         };
@@ -42,6 +42,7 @@ impl Plan {
             damping,
             replay: replay.max(40.0 * thousands.min(500.0)),
             effort: Effort { share: share.min(1.0), blocks: BLOCKS, depth: 12, margin: 1.03 },
+            ample_rules: data.rows().max(15_000) as f64,
             progress: (
                 f64::from(0.01 * seen),
                 f64::from(0.001 * seen * (20.0 / thousands).min(1.0)),
@@ -52,6 +53,8 @@ impl Plan {
     /// Whether the latest stretch of rounds bought too little.
     pub fn has_stalled(&self, curve: &[Point]) -> bool {
         let (now, (share, amount)) = (curve[curve.len() - 1], self.progress);
+        // Once rules outnumber the rows, each further one must buy more.
+        let share = share * (f64::from(now.rules) / self.ample_rules).max(1.0).powf(1.5);
         let then = curve.iter().rfind(|point| point.step + point.step / 2 + 45 <= now.step);
         then.is_some_and(|then| then.loss - now.loss < share * now.loss + amount)
     }

@@ -3,7 +3,6 @@
 
 use super::scores::Target;
 use crate::dataset::Dataset;
-use crate::knob::k;
 use crate::planes::Planes;
 use crate::population::Population;
 use crate::random::{self, Random, noise};
@@ -39,27 +38,19 @@ impl Rehearsal {
         let mut source = random::sample(data.rows(), MOST_ROWS, random);
         let real_rows = source.len();
         let first_cross = bits::words(real_rows) * 64;
-        let crosses = ((real_rows as f32 * k(33, 4.0)).min(k(34, 2000.0))) as usize;
+        let crosses = (10 * real_rows).min(3000);
         source.extend_from_within(..real_rows.min(first_cross - real_rows));
         source.resize(first_cross, source[0]);
-        source.extend(
-            random::shuffled(real_rows, random)
-                .iter()
-                .cycle()
-                .take(crosses)
-                .map(|&i| source[i as usize])
-                .collect::<Vec<_>>(),
-        );
+        let order = crate::table::pick(&source, &random::shuffled(real_rows, random));
+        source.extend(order.iter().cycle().take(crosses));
         let mut table = data.table.select(&source);
         (first_cross..table.rows).for_each(|row| cross(&mut table, row, real_rows, data, random));
         let planes = Planes::new(&data.layout, &table, watch)?;
 
         let tally = Tally::of(teacher, &planes);
         let mut target = Target::zeros(table.rows, observed.columns(), observed.units);
-        let (mut said, crossed_share) = (
-            Vec::new(),
-            k(35, 0.5) * crosses as f32 / (crosses as f32 + k(44, 0.5) * real_rows as f32),
-        );
+        let (mut said, crossed_share) =
+            (Vec::new(), 0.65 * crosses as f32 / (crosses as f32 + real_rows as f32));
         let mut weights = Vec::with_capacity(table.rows);
         for (row, &origin) in source.iter().enumerate() {
             said.clear();
@@ -69,8 +60,9 @@ impl Rehearsal {
                 }
                 None => tally.probabilities(row, &mut said),
             }
+            // Trust is the teacher's share of a row's target.
             let (trust, share) = match row {
-                _ if row < real_rows => (k(36, 0.5), (1.0 - crossed_share) / real_rows as f32),
+                _ if row < real_rows => (0.2, (1.0 - crossed_share) / real_rows as f32),
                 _ if row < first_cross => (1.0, 0.0),
                 _ => (1.0, crossed_share / crosses as f32),
             };
@@ -102,14 +94,14 @@ fn cross(table: &mut Table, row: usize, real_rows: usize, data: &Dataset, random
         // Its own original is no mate.
         table.blocks.iter().map(apart).sum::<u32>().wrapping_sub(1)
     };
-    let mates = (0..k(37, 4.0) as usize).map(|_| random.random_range(0..real_rows));
+    let mates = (0..3).map(|_| random.random_range(0..real_rows));
     let Some(mate) = mates.min_by_key(distance) else { return };
     let mut taken = false;
     for (block, lanes) in table.blocks.iter_mut().zip(data.layout.lanes.chunks(BLOCK)) {
         let (noise, theirs) = (noise(random), block[mate]);
         for (i, lane) in lanes.iter().enumerate() {
             // A variable's lanes move together.
-            taken = if lane.skipped == 0 { noise[i] < k(38, 0.4) } else { taken };
+            taken = if lane.skipped == 0 { noise[i] < 0.5 } else { taken };
             block[row][i] = if taken { theirs[i] } else { block[row][i] };
         }
     }

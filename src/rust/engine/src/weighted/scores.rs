@@ -4,6 +4,7 @@ use crate::bits;
 use crate::dataset::{Dataset, Outcome};
 use crate::vote::Tally;
 use multiversion::multiversion;
+use std::hint::black_box;
 
 type Eight = [f32; 8];
 
@@ -115,6 +116,7 @@ impl std::ops::Sub for Sums {
     }
 }
 
+#[derive(Clone)]
 pub struct Scores<'a> {
     pub target: &'a Target,
     pub weights: Vec<f32>,
@@ -241,6 +243,12 @@ fn each(lane: impl FnMut(usize) -> f32) -> Eight {
     std::array::from_fn(lane)
 }
 
+/// The barrier keeps the compiler from splitting the loop's vector of sums into scalars.
+#[inline(always)]
+fn total(sums: Eight) -> f32 {
+    black_box(sums).iter().sum()
+}
+
 /// `max` without the care for NaN, which would cost three instructions.
 #[inline(always)]
 fn at_least(x: f32, floor: f32) -> f32 {
@@ -268,8 +276,8 @@ fn face(scores: &mut Scores) {
         curvature = each(|i| curvature[i] + h[i]);
         surprise = each(|i| surprise[i] + g[i].abs());
     }
-    scores.sums = Sums { slope: slope.iter().sum(), curvature: curvature.iter().sum() };
-    scores.surprise = surprise.iter().sum();
+    scores.sums = Sums { slope: total(slope), curvature: total(curvature) };
+    scores.surprise = total(surprise);
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -283,7 +291,7 @@ fn within(rows: &[u64], slopes: &[f32], curvatures: &[f32]) -> Sums {
             curvature = each(|i| curvature[i] + f32::from_bits(h[i].to_bits() & mask[i]));
         }
     }
-    Sums { slope: slope.iter().sum(), curvature: curvature.iter().sum() }
+    Sums { slope: total(slope), curvature: total(curvature) }
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -300,6 +308,8 @@ fn shift<const ODDS: bool>(
         for (byte, (odds, totals)) in
             eights_mut(odds).iter_mut().zip(eights_mut(totals)).enumerate()
         {
+            // Without the barrier, vectors would run across bytes and not along them.
+            black_box(());
             let (mask, old, total) = (&MASKS[(word >> (8 * byte)) as usize % 256], *odds, *totals);
             let step = each(|i| f32::from_bits(outside ^ (difference & mask[i])));
             if ODDS {

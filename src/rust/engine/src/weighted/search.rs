@@ -6,7 +6,6 @@ use super::scores::{Scores, Sums};
 use super::tidy::shorten;
 use crate::bits;
 use crate::condition::{Condition, Literal, bit_of, literal};
-use crate::knob::k;
 use crate::layout::{Lane, Layout};
 use crate::planes::Planes;
 use crate::random::Random;
@@ -88,17 +87,23 @@ impl<'a> Searcher<'a> {
     }
 
     /// The best of `tries` rules for the action faced: new ones, or variations of `parent`.
+    /// Some `hints` compete too, as no single literal leads to an interaction.
     pub fn search(
         &mut self,
         scores: &Scores,
         parent: &Condition,
+        hints: &[Condition],
         tries: usize,
         random: &mut Random,
     ) -> Offer {
         let mut best = self.judge(parent.clone(), scores);
         self.grower.survey(scores, random);
+        for hint in hints.sample(random, 20) {
+            let offer = self.judge(self.layout.tighten(hint), scores);
+            best = if offer.worth > best.worth { offer } else { best };
+        }
         for attempt in 0..tries {
-            if attempt % k(30, 4.0) as usize == 0 {
+            if attempt % 4 == 0 {
                 self.replay.draw(scores, self.terms.replay, random);
             }
             // The later tries vary the best so far.
@@ -109,8 +114,8 @@ impl<'a> Searcher<'a> {
                     start = start.without(start.choose(random).copied().unwrap_or(0));
                 }
             }
-            let share = if start.is_empty() && attempt > 0 { k(31, 0.5) } else { 1.0 };
-            let effort = Effort { share, blocks: 24, depth: self.terms.depth, margin: k(32, 1.05) };
+            let share = if start.is_empty() && attempt > 0 { 0.5 } else { 1.0 };
+            let effort = Effort { share, blocks: 24, depth: self.terms.depth, margin: 1.1 };
             let grown = self.grower.grow(start, &self.replay, &effort, random);
             let offer = self.judge(self.layout.tighten(&grown), scores);
             if offer.worth > best.worth {
