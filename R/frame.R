@@ -26,14 +26,7 @@ new_frame <- function(data, encoder, arg) {
     data <- as.data.frame(data)
   }
   columns <- .subset(data, places)
-  ready <- encoder$kind == "number" & is_plain_number(columns, rows)
-  factors <- which(encoder$kind %in% level_kinds & vapply(columns, inherits, NA, "factor"))
-  known <- .mapply(
-    identical,
-    list(lapply(columns[factors], attr, "levels"), encoder$levels[factors]),
-    NULL
-  )
-  ready[factors] <- as.logical(known)
+  ready <- is_ready(columns, encoder, rows)
   unseen <- character()
   for (i in which(!ready)) {
     if (!encoder$kind[[i]] %in% level_kinds) {
@@ -48,6 +41,18 @@ new_frame <- function(data, encoder, arg) {
     warn("level", "Not seen in training, and treated as missing: {paste(unseen, collapse = '; ')}.")
   }
   list(rows = rows, values = columns)
+}
+
+# Which columns the engine can read as they are. This is most of the time of a one-row prediction.
+is_ready <- function(columns, encoder, rows) {
+  ready <- encoder$kind == "number"
+  ready[ready] <- is_plain_number(columns[ready], rows)
+  coded <- which(encoder$kind %in% level_kinds)
+  levels <- lapply(unname(columns[coded]), attr, "levels")
+  known <- encoder$levels[coded]
+ same <- if (identical(levels, known)) TRUE else as.logical(Map(identical, levels, known))
+  ready[coded] <- same & vapply(columns[coded], is.object, NA)
+  ready
 }
 
 as_codes <- function(x, levels, name) {

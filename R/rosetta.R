@@ -43,7 +43,7 @@ rlcs_rosetta_stone <- function(input_df, class_col = 1, max_bits = 4) {
   if (nrow(data) == 0L) {
     abort("data", "`input_df` has no rows.")
   }
-  encoder <- fit_encoder(data, names[-class_place], NULL, "input_df")
+  encoder <- fit_encoder(data, names[-class_place], threads = NULL, "input_df")
   columns <- frame_columns(data, encoder, "input_df")
   numeric <- !encoder$kind %in% c(level_kinds, "logical")
   encoder$cuts[numeric] <- lapply(columns[numeric], bucket_cuts, max_bits)
@@ -101,11 +101,12 @@ bucket_cuts <- function(x, bits) {
   ends <- which(diff(sorted) > 0)
   if (length(ends) >= 2^bits) {
     rises <- ends
+    borders <- (rises[-1L] + rises[-length(rises)]) / 2
     ends <- integer()
     for (bit in seq_len(bits)) {
       middles <- (c(0, ends) + c(ends, length(sorted))) / 2
-      nearest <- findInterval(middles, (rises[-1L] + rises[-length(rises)]) / 2) + 1L
-      ends <- sort(unique(c(ends, rises[nearest])))
+      nearest <- findInterval(middles, borders) + 1L
+      ends <- sort.int(unique(c(ends, rises[nearest])), method = "quick")
     }
   }
   sorted[ends]

@@ -1,6 +1,6 @@
 //! The routines that apply a model to rows, or describe its rules.
 
-use crate::fields::{answer, integer_vector, real_vector};
+use crate::fields::{Fields, answer, integer_vector, real_vector};
 use crate::frame::Frame;
 use crate::host::Host;
 use crate::model::Model;
@@ -28,20 +28,37 @@ fn scan<T: Send + Clone>(
     Ok(batches.concat())
 }
 
+/// What `read(tally, row, out)` appends for each row.
+fn tally<T: Send + Clone>(
+    model: &Robj,
+    frame: &Robj,
+    host: &Robj,
+    read: impl Fn(&Tally, usize, &mut Vec<T>) + Sync,
+) -> Result<Vec<T>> {
+    let mut model = Model::new(model)?;
+    if Fields::new(frame)?.count("rows")? > 64 {
+        // Each class keeps its order, so the sums are the same, and come faster.
+        model.votes.sort_by_key(|vote| vote.action);
+    }
+    let (votes, baseline) = (&model.votes, model.baseline);
+    scan(&model, frame, host, |_, planes| {
+        let (tally, mut out) = (Tally::new(planes, votes.iter().copied(), baseline), Vec::new());
+        (0..tally.rows).for_each(|row| read(&tally, row, &mut out));
+        out
+    })
+}
+
 /// Each row's class, from 1. With `sentinels`, two more codes mean no match and a tie.
 #[extendr]
 fn engine_classify(model: Robj, frame: Robj, sentinels: bool, host: Robj) -> List {
     answer(|| {
-        let model = Model::new(&model)?;
-        let (votes, baseline) = (&model.votes, model.baseline);
-        scan(&model, &frame, &host, |_, planes| {
-            let tally = Tally::new(planes, votes.iter().copied(), baseline);
-            let code = |row: usize| match tally.winner(row) {
-                (_, 0.0, _) if sentinels => baseline.len() as i32 + 1,
-                (_, _, true) if sentinels => baseline.len() as i32 + 2,
+        let classes = Fields::new(&model)?.reals("baseline")?.len() as i32;
+        tally(&model, &frame, &host, |tally, row, codes| {
+            codes.push(match tally.winner(row) {
+                (_, 0.0, _) if sentinels => classes + 1,
+                (_, _, true) if sentinels => classes + 2,
                 (class, ..) => class as i32 + 1,
-            };
-            (0..tally.rows).map(code).collect()
+            });
         })
     })
 }
@@ -50,19 +67,8 @@ fn engine_classify(model: Robj, frame: Robj, sentinels: bool, host: Robj) -> Lis
 #[extendr]
 fn engine_score(model: Robj, frame: Robj, softmax: bool, host: Robj) -> List {
     answer(|| {
-        let model = Model::new(&model)?;
-        let (votes, baseline) = (&model.votes, model.baseline);
-        scan(&model, &frame, &host, |_, planes| {
-            let tally = Tally::new(planes, votes.iter().copied(), baseline);
-            let mut scores = Vec::with_capacity(tally.rows * baseline.len());
-            for row in 0..tally.rows {
-                if softmax {
-                    tally.probabilities(row, &mut scores)
-                } else {
-                    scores.extend(tally.row(row))
-                }
-            }
-            scores
+        tally(&model, &frame, &host, |tally, row, scores| {
+            if softmax { tally.probabilities(row, scores) } else { scores.extend(tally.row(row)) }
         })
     })
 }

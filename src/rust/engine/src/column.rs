@@ -60,25 +60,41 @@ impl<'a> Column<'a> {
 /// Writes the codes that `lane` gives to the rows from `start` on.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 pub fn encode(column: &Column, scale: &Scale, lane: &Lane, start: usize, codes: &mut [i8]) {
-    let mut values = [0.0; 32];
-    for (index, codes) in codes.chunks_mut(32).enumerate() {
-        column.read(start + index * 32, &mut values[..codes.len()]);
-        let mut found = [1i64; 32];
+    const CHUNK: usize = 256;
+    let mut values = [0.0; CHUNK];
+    for (index, codes) in codes.chunks_mut(CHUNK).enumerate() {
+        let values = &mut values[..codes.len()];
+        column.read(start + index * CHUNK, values);
         match scale {
-            Scale::Cuts(cuts) => {
-                for cut in cuts {
-                    found.iter_mut().zip(&values).for_each(|(n, x)| *n += i64::from(x > cut));
-                }
-            }
+            Scale::Cuts(cuts) => match cuts.len() {
+                0..2 => rank::<2>(cuts, values, codes),
+                2..8 => rank::<8>(cuts, values, codes),
+                8..64 => rank::<64>(cuts, values, codes),
+                _ => rank::<128>(cuts, values, codes),
+            },
             Scale::Levels(_) => {
-                for (code, x) in found.iter_mut().zip(&values[..codes.len()]) {
-                    let level = (*x as i64).saturating_sub(i64::from(lane.skipped));
-                    *code += if (1..=i64::from(lane.bits)).contains(&level) { level } else { 0 };
+                let (skipped, bits) = (f64::from(lane.skipped), f64::from(lane.bits));
+                for (code, x) in codes.iter_mut().zip(&*values) {
+                    let level = x - skipped;
+                    let own = if level >= 1.0 && level <= bits { level } else { 0.0 };
+                    *code = (own as i8 + 1) * i8::from(!x.is_nan());
                 }
             }
         }
-        for ((code, found), x) in codes.iter_mut().zip(found).zip(values) {
-            *code = if x.is_nan() { 0 } else { found as i8 };
+    }
+}
+
+/// A binary search of fixed length among fewer than `N` cuts, with no branch to mispredict.
+#[inline(always)]
+fn rank<const N: usize>(cuts: &[f64], values: &[f64], codes: &mut [i8]) {
+    let mut padded = [f64::INFINITY; N];
+    padded[..cuts.len()].copy_from_slice(cuts);
+    for (code, &x) in codes.iter_mut().zip(values) {
+        let mut below = 0;
+        for step in (0..N.ilog2()).rev() {
+            let above = x > padded[(below + (1 << step) - 1) % N];
+            below += std::hint::select_unpredictable(above, 1 << step, 0);
         }
+        *code = (below as i8 + 1) * i8::from(!x.is_nan());
     }
 }

@@ -48,6 +48,7 @@ pub fn variable(kind: &str, cuts: &[f64], levels: usize, missing: bool) -> Resul
 }
 
 /// Checks all that the vote relies on.
+#[inline]
 pub fn check_rule(
     literals: &[u32],
     action: usize,

@@ -17,6 +17,7 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Fails as a damaged model unless `sound`.
+#[inline]
 pub fn ensure(sound: bool, fault: &str) -> Result<()> {
     if sound { Ok(()) } else { Err(Error::Damaged(fault.into())) }
 }

@@ -40,6 +40,7 @@ impl Tally {
         Self { rows, scores }
     }
 
+    /// The same, with a thread for each class.
     pub fn of(population: &Population, planes: &Planes) -> Self {
         let mut tally = Self::new(planes, std::iter::empty(), &population.baseline);
         spread(
@@ -77,35 +78,56 @@ impl Tally {
     }
 }
 
-/// For each four rows' match bits, which of them take a weight.
-const TAKERS: [[u64; 4]; 16] = {
-    let mut table = [[0; 4]; 16];
+/// For each eight rows' match bits, a word of ones for each row that takes a weight.
+static TAKERS: Aligned = {
+    let mut table = [[0; 8]; 256];
     let mut i = 0;
-    while i < 64 {
-        table[i / 4][i % 4] = ((i / 4) >> (i % 4) & 1) as u64 * u64::MAX;
+    while i < 256 * 8 {
+        table[i / 8][i % 8] = ((i / 8) >> (i % 8) & 1) as u64 * u64::MAX;
         i += 1;
     }
-    table
+    Aligned(table)
 };
 
-#[multiversion::multiversion(targets("x86_64+avx2+popcnt+bmi1"))]
+/// So that no load crosses a cache line.
+#[repr(align(64))]
+struct Aligned([[u64; 8]; 256]);
+
+/// Votes for one action that follow one another are added together, with the scores in registers.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn cast<'a>(planes: &Planes, votes: impl Iterator<Item = Vote<'a>>, scores: &mut [f64]) {
-    let mut matched = planes.all().to_vec();
-    for vote in votes {
-        planes.match_into(vote.literals, &mut matched);
-        let column = &mut scores.as_chunks_mut::<64>().0[vote.action * matched.len()..];
-        for (scores, &word) in column.iter_mut().zip(&matched) {
-            if word.count_ones() <= 2 {
-                bits::ones_of(word).for_each(|row| scores[row] += vote.weight);
-                continue;
-            }
-            for (i, scores) in scores.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-                let takers = &TAKERS[(word >> (4 * i)) as usize % 16];
-                for (score, taker) in scores.iter_mut().zip(takers) {
-                    *score += f64::from_bits(vote.weight.to_bits() & taker);
-                }
+    const RUN: usize = 32;
+    let words = planes.all().len();
+    let (mut matched, mut weights, mut count) = (vec![0; RUN * words], [0; RUN], 0);
+    let mut votes = votes.peekable();
+    while let Some(vote) = votes.next() {
+        let rows = &mut matched[count * words..][..words];
+        planes.match_into(vote.literals, rows);
+        weights[count] = vote.weight.to_bits();
+        count += usize::from(rows.iter().any(|&word| word != 0));
+        if count == RUN || (count > 0 && votes.peek().is_none_or(|next| next.action != vote.action))
+        {
+            add(&matched, &weights[..count], &mut scores[vote.action * words * 64..][..words * 64]);
+            count = 0;
+        }
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+bmi2"))]
+fn add(matched: &[u64], weights: &[u64], scores: &mut [f64]) {
+    let words = scores.len() / 64;
+    for (half, scores) in
+        scores.as_chunks_mut::<8>().0.as_chunks_mut::<4>().0.iter_mut().enumerate()
+    {
+        let mut sums = *scores;
+        for (rule, weight) in weights.iter().enumerate() {
+            let rows = (matched[rule * words + half / 2] >> (half % 2 * 32)) as u32;
+            for (sums, byte) in sums.iter_mut().zip(rows.to_le_bytes()) {
+                let takers = &TAKERS.0[usize::from(byte)];
+                *sums = std::array::from_fn(|i| sums[i] + f64::from_bits(weight & takers[i]));
             }
         }
+        *scores = sums;
     }
 }
 
