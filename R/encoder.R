@@ -103,7 +103,8 @@ without_identifiers <- function(encoder, arg) {
   if (any(unused)) {
     warn(
       "identifier",
-      "Left out, as nearly every row has its own value, like an ID: {quoted(encoder$name[unused], 20L)}."
+      "Left out, as nearly every row has its own value, like an ID:",
+      "{quoted(encoder$name[unused], 20L)}."
     )
   }
   lapply(encoder, `[`, !unused)

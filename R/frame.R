@@ -50,7 +50,7 @@ is_ready <- function(columns, encoder, rows) {
   coded <- which(encoder$kind %in% level_kinds)
   levels <- lapply(unname(columns[coded]), attr, "levels")
   known <- encoder$levels[coded]
- same <- if (identical(levels, known)) TRUE else as.logical(Map(identical, levels, known))
+  same <- if (identical(levels, known)) TRUE else as.logical(Map(identical, levels, known))
   ready[coded] <- same & vapply(columns[coded], is.object, NA)
   ready
 }

@@ -28,8 +28,8 @@
 #' @examples
 #' RLCS_hyperparameters(n_epochs = 280, deletion_trigger = 40, deletion_threshold = 0.9)
 #' @export
+# nolint next: object_name_linter. The original's name.
 RLCS_hyperparameters <- function(
-  # nolint: object_name_linter. The original's name.
   wildcard_prob = NULL,
   rd_trigger = 25,
   mutation_probability = NULL,
@@ -84,7 +84,8 @@ refuse_change <- function(x, ..., value) {
 }
 
 #' @export
-`$<-.rlcs_hyperparameters` <- function(x, name, value) refuse_change(x) # nolint: object_name_linter.
+# nolint next: object_name_linter.
+`$<-.rlcs_hyperparameters` <- function(x, name, value) refuse_change(x)
 
 #' @export
 `[[<-.rlcs_hyperparameters` <- refuse_change

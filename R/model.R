@@ -112,7 +112,8 @@ is_sound_schema <- function(schema) {
       isTRUE(schema$kind %in% model_kinds),
       isTRUE(schema$label_type %in% c("character", "double", "integer", "logical")),
       is_text(schema$labels),
- schema$encoder$kind %in% c("number", "date", "time", "duration", "logical", "bit", level_kinds),
+      schema$encoder$kind %in%
+        c("number", "date", "time", "duration", "logical", "bit", level_kinds),
       is_text(schema$encoder$name),
       !identical(schema$kind, "regression") || length(schema$labels) == 1L,
       lengths(schema$encoder) == length(schema$encoder$name)

@@ -107,5 +107,9 @@ term_label <- function(i, terms, room) {
     format(bounds[is.finite(bounds)], trim = TRUE, drop0trailing = TRUE)
   }
   sign <- (if (dated) c(">=", "<") else c(">", "<="))[is.finite(bounds)]
-  if (length(text) == 2L) paste(text, collapse = " to ") else paste(sign, text, sep = if (dated) "" else " ")
+  if (length(text) == 2L) {
+    paste(text, collapse = " to ")
+  } else {
+    paste(sign, text, sep = if (dated) "" else " ")
+  }
 }

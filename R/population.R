@@ -101,7 +101,8 @@ common_schema <- function(parts) {
   if (any(differs)) {
     abort(
       "argument",
-      "Models 1 and {which(differs)[[1]]} have different encodings, so their rules cannot be joined.",
+      "Models 1 and {which(differs)[[1]]} have different encodings,",
+      "so their rules cannot be joined.",
       "Train them on states of one length, or on the same rows, or from one `pre_trained_lcs`."
     )
   }

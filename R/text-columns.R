@@ -54,7 +54,8 @@ warn_of_case <- function(levels, name) {
   if (length(twins) > 0L && nchar(twins[[1L]]) > 2L) {
     warn(
       "text",
-      "Column {quoted(name)} has levels that differ only in case: {quoted(twins)}. They are kept apart."
+      "Column {quoted(name)} has levels that differ only in case: {quoted(twins)}.",
+      "They are kept apart."
     )
   }
 }

@@ -46,7 +46,8 @@ link_world <- function(world, actions, n_agents, run) {
   ) {
     abort(
       "argument",
-      "The policy is for {length(known$encoder$name)}-bit states and the actions {quoted(known$labels)},",
+      "The policy is for {length(known$encoder$name)}-bit states",
+      "and the actions {quoted(known$labels)},",
       "but this world has {width} bits and {quoted(labels)}."
     )
   }

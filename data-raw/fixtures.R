@@ -5,7 +5,9 @@ library(RLCS)
 source("tests/testthat/helper-data.R")
 
 table <- awkward_table(300)
-case <- function(model, data) list(model = model, data = data, scores = predict(model, data, type = "score"))
+case <- function(model, data) {
+  list(model = model, data = data, scores = predict(model, data, type = "score"))
+}
 cases <- list(
   classification = case(rlcs(y ~ . - amount, table), head(table, 40)),
   regression = case(rlcs(amount ~ . - y, table), head(table, 40)),

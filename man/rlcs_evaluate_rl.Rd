@@ -20,8 +20,9 @@ A list of numbers: \code{mean_steps} in an episode, \code{mean_reward} for a ste
 for an episode, and \code{success_rate}, the share of the episodes that the world ended.
 }
 \description{
-Runs the first agent greedily, and learns nothing. Where no rule matches it moves at random,
-so a policy without rules is a random agent. In a built-in maze, one episode starts from each
+Runs the first agent greedily, and learns nothing. It draws at random among moves whose rewards
+differ by less than the rules' error, and among all where no rule matches, so
+a policy without rules is a random agent. In a built-in maze, one episode starts from each
 empty cell.
 }
 \examples{

@@ -15,9 +15,16 @@ awkward_table <- function(rows, seed = 1) {
     check.names = FALSE
   )
   yes <- function(x) x %in% TRUE
-  signal <- yes(data[[1]] > 0.3) + is.na(data[[1]]) + (data[[2]] > 5e-8) +
-    2 * (data[[3]] %in% c("it's", "", "caf\u00e9")) - is.na(data[[3]]) + (data$class > 3) + yes(data$state) +
-    (data$grade >= "high") + yes(data$side == "left") + 2 * yes(data$day > as.Date("2020-07-01")) +
+  signal <- yes(data[[1]] > 0.3) +
+    is.na(data[[1]]) +
+    (data[[2]] > 5e-8) +
+    2 * (data[[3]] %in% c("it's", "", "caf\u00e9")) -
+    is.na(data[[3]]) +
+    (data$class > 3) +
+    yes(data$state) +
+    (data$grade >= "high") +
+    yes(data$side == "left") +
+    2 * yes(data$day > as.Date("2020-07-01")) +
     (data$moment > as.POSIXct("2021-06-03", tz = "UTC"))
   data$amount <- signal + rnorm(rows, sd = 0.3)
   data$y <- cut(data$amount, c(-Inf, 4, 6, Inf), c("it's low", "50%", "\u00e9lev\u00e9"))
@@ -36,7 +43,9 @@ seeded <- function(code, seed = 1) {
 }
 
 # The slow oracles: a regular expression for a pattern, and R itself for a rule's code.
-pattern_matches <- function(pattern, states) grepl(paste0("^", chartr("#", ".", pattern), "$"), states)
+pattern_matches <- function(pattern, states) {
+  grepl(paste0("^", chartr("#", ".", pattern), "$"), states)
+}
 
 rule_matches <- function(rule, data) rep_len(eval(str2lang(rule), data) %in% TRUE, nrow(data))
 
@@ -60,7 +69,13 @@ rule_table <- function(model) {
 in_new_process <- function(lines) {
   script <- withr::local_tempfile(lines = c("library(RLCS)", lines))
   withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "")
-  system2(file.path(R.home("bin"), "Rscript"), shQuote(script), stdout = TRUE, stderr = TRUE, timeout = 120)
+  system2(
+    file.path(R.home("bin"), "Rscript"),
+    shQuote(script),
+    stdout = TRUE,
+    stderr = TRUE,
+    timeout = 120
+  )
 }
 
 # Settings under which training goes on until it is stopped.

@@ -5,9 +5,18 @@ noisy_states <- function() {
 }
 
 local_cluster <- function(env = parent.frame()) {
-  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "", .local_envir = env)
+  withr::local_envvar(
+    R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep),
+    R_TESTS = "",
+    .local_envir = env
+  )
   cluster <- parallel::makeCluster(2, master = "127.0.0.1")
-  withr::defer(for (i in 1:2) try(parallel::stopCluster(cluster[i]), silent = TRUE), env)
+  withr::defer(
+    for (i in 1:2) {
+      try(parallel::stopCluster(cluster[i]), silent = TRUE)
+    },
+    env
+  )
   cluster
 }
 
@@ -23,7 +32,10 @@ test_that("one seed gives one model on any number of threads, and on a cluster",
   states <- noisy_states()
   for (team in teams) {
     fit <- function(...) {
-      seeded(list(do.call(rlcs, c(list(y ~ . - amount, table, ...), team)), do.call(rlcs_train_sl, c(list(states, ...), team))))
+      seeded(list(
+        do.call(rlcs, c(list(y ~ . - amount, table, ...), team)),
+        do.call(rlcs_train_sl, c(list(states, ...), team))
+      ))
     }
     alone <- fit(threads = 1)
     expect_identical(fit(threads = 2), alone)
@@ -54,14 +66,26 @@ test_that("with a row split, a worker is sent only its share", {
 
 test_that("a merge is recounted on all rows, and capped", {
   data <- noisy_states()
-  table <- rule_table(rlcs_train_sl(data, n_agents = 4, split_horizontal = TRUE, max_pop_size_parallel = 20))
+  table <- rule_table(rlcs_train_sl(
+    data,
+    n_agents = 4,
+    split_horizontal = TRUE,
+    max_pop_size_parallel = 20
+  ))
   expect_lte(nrow(table), 20)
-  expect_equal(table$match_count, vapply(table$condition, function(p) sum(pattern_matches(p, data$state)), 1, USE.NAMES = FALSE))
+  expect_equal(
+    table$match_count,
+    vapply(table$condition, function(p) sum(pattern_matches(p, data$state)), 1, USE.NAMES = FALSE)
+  )
 })
 
 test_that("later generations take their own settings", {
   later <- RLCS_hyperparameters(max_pop_size = 4)
-  model <- rlcs_train_sl(rlcs_mux11(), second_evolution_iterations = 2, second_evolution_run_params = later)
+  model <- rlcs_train_sl(
+    rlcs_mux11(),
+    second_evolution_iterations = 2,
+    second_evolution_run_params = later
+  )
   expect_length(model$pop, 4)
 })
 
@@ -73,7 +97,10 @@ test_that("rlcs_merge() joins models of one encoding, and refuses others", {
   models <- lapply(1:3, function(seed) seeded(rlcs(mpg ~ ., mtcars), seed))
   average <- rowMeans(vapply(models, predict, mtcars$mpg, mtcars))
   expect_equal(predict(rlcs_merge(models, mtcars), mtcars), average, tolerance = 1e-3)
-  expect_error(rlcs_merge(list(models[[1]], rlcs(mpg ~ ., mtcars[1:20, ])), mtcars), "different encodings")
+  expect_error(
+    rlcs_merge(list(models[[1]], rlcs(mpg ~ ., mtcars[1:20, ])), mtcars),
+    "different encodings"
+  )
 })
 
 test_that("a time limit stops training, and the next call works", {
@@ -94,7 +121,8 @@ test_that("Ctrl-C is an interrupt, and leaves no thread behind", {
     "threads <- length(dir('/proc/self/task'))",
     "params <- RLCS_hyperparameters(early_stopping = FALSE, max_rounds = 1e9)",
     "system(sprintf('(sleep 0.5; kill -INT %d)', Sys.getpid()), wait = FALSE)",
-    "tryCatch(rlcs(mpg ~ ., mtcars, n_agents = 8, run_params = params), interrupt = function(i) writeLines('stopped'))",
+    "fit <- function() rlcs(mpg ~ ., mtcars, n_agents = 8, run_params = params)",
+    "tryCatch(fit(), interrupt = function(i) writeLines('stopped'))",
     "Sys.sleep(0.1)",
     "writeLines(format(length(dir('/proc/self/task')) - threads))"
   ))
@@ -107,13 +135,19 @@ test_that("a worker killed in mid-run is a clear error", {
   workers <- unlist(parallel::clusterCall(cluster, Sys.getpid))
   withr::defer(tools::pskill(workers, tools::SIGKILL))
   system(sprintf("(sleep 0.5; kill -KILL %d)", workers[[1]]), wait = FALSE)
-  expect_error(rlcs_train_sl(noisy_states(), endless, n_agents = 2, cluster = cluster), class = "rlcs_error_cluster")
+  expect_error(
+    rlcs_train_sl(noisy_states(), endless, n_agents = 2, cluster = cluster),
+    class = "rlcs_error_cluster"
+  )
 })
 
 test_that("answers left over from an interrupted call are never used", {
   cluster <- local_cluster()
   for (node in cluster) {
-    serialize(list(type = "EXEC", data = list(fun = list, args = list(), return = TRUE, tag = NULL)), node$con)
+    serialize(
+      list(type = "EXEC", data = list(fun = list, args = list(), return = TRUE, tag = NULL)),
+      node$con
+    )
   }
   expect_error(rlcs_train_sl(rlcs_mux6(), n_agents = 2, cluster = cluster), "earlier call")
 })

@@ -1,7 +1,10 @@
 test_that("the tidiers describe a model and its predictions", {
   model <- seeded(rlcs(Species ~ ., iris))
   expect_identical(tidy(model), rlcs_rules(model))
-  expect_equal(glance(model)[c("n_rules", "nobs")], data.frame(n_rules = length(model$pop), nobs = 150))
+  expect_equal(
+    glance(model)[c("n_rules", "nobs")],
+    data.frame(n_rules = length(model$pop), nobs = 150)
+  )
   added <- augment(model, iris)
   expect_equal(added$.pred_class, predict(model, iris))
   expect_equal(added$.pred_setosa, predict(model, iris, type = "prob")[, "setosa"])
@@ -12,9 +15,16 @@ test_that("the tidiers describe a model and its predictions", {
 test_that("tune_grid() tunes max_rules in a workflow with a recipe", {
   skip_if_not_installed("tune")
   set.seed(1)
-  recipe <- recipes::step_normalize(recipes::recipe(Species ~ ., iris), recipes::all_numeric_predictors())
+  recipe <- recipes::step_normalize(
+    recipes::recipe(Species ~ ., iris),
+    recipes::all_numeric_predictors()
+  )
   workflow <- workflows::workflow(recipe, rlcs_classifier(max_rules = tune::tune()))
-  tuned <- tune::tune_grid(workflow, rsample::vfold_cv(iris, 3), grid = data.frame(max_rules = c(1, 6)))
+  tuned <- tune::tune_grid(
+    workflow,
+    rsample::vfold_cv(iris, 3),
+    grid = data.frame(max_rules = c(1, 6))
+  )
   metrics <- tune::collect_metrics(tuned)
   accuracy <- metrics$mean[metrics$.metric == "accuracy"]
   expect_lt(accuracy[[1]], 0.7)
@@ -29,7 +39,13 @@ test_that("tune_grid() tunes max_rules in a workflow with a recipe", {
 test_that("caret trains and predicts", {
   skip_if_not_installed("caret")
   control <- caret::trainControl("cv", 3, classProbs = TRUE)
-  fitted <- seeded(suppressMessages(caret::train(iris[1:4], iris$Species, rlcs_caret(), trControl = control, tuneLength = 2)))
+  fitted <- seeded(suppressMessages(caret::train(
+    iris[1:4],
+    iris$Species,
+    rlcs_caret(),
+    trControl = control,
+    tuneLength = 2
+  )))
   expect_gt(min(fitted$results$Accuracy), 0.88)
   expect_named(predict(fitted, iris, type = "prob"), levels(iris$Species))
 })
@@ -38,7 +54,9 @@ test_that("mlr3 resamples", {
   skip_if_not_installed("mlr3")
   learner <- rlcs_mlr3()
   learner$predict_type <- "prob"
-  capture.output(result <- seeded(mlr3::resample(mlr3::tsk("penguins"), learner, mlr3::rsmp("cv", folds = 3))))
+  capture.output(
+    result <- seeded(mlr3::resample(mlr3::tsk("penguins"), learner, mlr3::rsmp("cv", folds = 3)))
+  )
   expect_lt(result$aggregate(mlr3::msr("classif.ce")), 0.08)
   task <- mlr3::tsk("mtcars")
   expect_gt(cor(rlcs_mlr3("regr")$train(task)$predict(task)$response, task$truth()), 0.8)

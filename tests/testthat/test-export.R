@@ -2,7 +2,10 @@ in_sqlite <- function(model, data) {
   database <- DBI::dbConnect(RSQLite::SQLite(), ":memory:")
   on.exit(DBI::dbDisconnect(database))
   DBI::dbWriteTable(database, "rows", data)
-  DBI::dbGetQuery(database, paste("SELECT", rlcs_to_sql(model), "AS prediction FROM rows"))$prediction
+  DBI::dbGetQuery(
+    database,
+    paste("SELECT", rlcs_to_sql(model), "AS prediction FROM rows")
+  )$prediction
 }
 
 test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new levels and bounds", {
@@ -18,11 +21,19 @@ test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new lev
     test$moment[1:100] <- .POSIXct(sample(encoder$cuts[[9]], 100, TRUE) + c(0, 0.5, 1, 1.5), "UTC")
     expected <- as.character(suppressWarnings(predict(model, test)))
     expect_identical(in_sqlite(model, test), expected)
-    as_text <- replace(test, c("day", "moment"), list(format(test$day), format(test$moment, "%Y-%m-%dT%H:%M:%OS3Z")))
+    as_text <- replace(
+      test,
+      c("day", "moment"),
+      list(format(test$day), format(test$moment, "%Y-%m-%dT%H:%M:%OS3Z"))
+    )
     expect_identical(in_sqlite(model, as_text), expected)
 
     regression <- rlcs(amount ~ . - y, train, max_rules = max_rules)
-    expect_equal(in_sqlite(regression, test), suppressWarnings(predict(regression, test)), tolerance = 1e-13)
+    expect_equal(
+      in_sqlite(regression, test),
+      suppressWarnings(predict(regression, test)),
+      tolerance = 1e-13
+    )
   }
   states <- rlcs_train_sl(rlcs_mux6())
   states$pop <- states$pop[-1]
@@ -62,5 +73,8 @@ test_that("a damaged JSON file is a clear error", {
   }
   expect_error(read(sub('"format":1', '"format":2', json)), class = "rlcs_error_format")
   expect_error(rlcs_read_json(tempfile()), "no file")
-  expect_error(rlcs_write_json(read(json), file.path(tempfile(), "model.json")), "could not be written")
+  expect_error(
+    rlcs_write_json(read(json), file.path(tempfile(), "model.json")),
+    "could not be written"
+  )
 })

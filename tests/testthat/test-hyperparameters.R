@@ -6,7 +6,11 @@ test_that("arguments keep the original's order, and print", {
 })
 
 test_that("bad, misspelt and changed settings are errors", {
-  expect_error(RLCS_hyperparameters(mutation_probability = 5), "mutation_probability", class = "rlcs_error_argument")
+  expect_error(
+    RLCS_hyperparameters(mutation_probability = 5),
+    "mutation_probability",
+    class = "rlcs_error_argument"
+  )
   expect_error(RLCS_hyperparameters(n_epochs = 0), "n_epochs")
   expect_error(RLCS_hyperparameters(n_epocs = 5), "n_epocs")
   expect_error(rlcs_train_sl(rlcs_mux6(), n_agnets = 2), "n_agnets")
@@ -19,7 +23,12 @@ test_that("bad, misspelt and changed settings are errors", {
 test_that("each setting steers the engine", {
   data <- seeded(rlcs_multiplexer(4, 600))
   data$class[1:60] <- 1 - data$class[1:60]
-  fit <- function(...) seeded(rlcs_train_sl(data, do.call(RLCS_hyperparameters, modifyList(list(n_epochs = 40), list(...)))))$pop
+  fit <- function(...) {
+    seeded(rlcs_train_sl(
+      data,
+      do.call(RLCS_hyperparameters, modifyList(list(n_epochs = 40), list(...)))
+    ))$pop
+  }
   changes <- list(
     wildcard_prob = 0.1,
     rd_trigger = 200,
@@ -36,7 +45,9 @@ test_that("each setting steers the engine", {
   }
   expect_length(fit(max_pop_size = 5), 5)
 
-  whole <- function(...) seeded(rlcs(Species ~ ., iris, max_rules = Inf, run_params = RLCS_hyperparameters(...)))
+  whole <- function(...) {
+    seeded(rlcs(Species ~ ., iris, max_rules = Inf, run_params = RLCS_hyperparameters(...)))
+  }
   expect_equal(max(whole(max_rounds = 300, early_stopping = FALSE)$curve$step), 300)
   expect_false(identical(whole(learning_rate = 0.05)$pop, whole()$pop))
 })

@@ -47,7 +47,10 @@ test_that("new data is matched by name and by label", {
   changed[['my "col"']] <- factor(iconv(changed[['my "col"']], "UTF-8", "latin1"))
   changed$moment <- as.POSIXlt(changed$moment, tz = "Asia/Tokyo")
   expect_identical(expect_silent(predict(model, changed, type = "prob")), expected)
-  expect_identical(predict(model, droplevels(data[7, ]), type = "prob"), expected[7, , drop = FALSE])
+  expect_identical(
+    predict(model, droplevels(data[7, ]), type = "prob"),
+    expected[7, , drop = FALSE]
+  )
   expect_length(predict(model, data[0, ]), 0)
   expect_error(predict(model, data[-4]), 'no column "class"', class = "rlcs_error_data")
   expect_error(predict(model), "newdata")
@@ -73,22 +76,36 @@ test_that("numbers and dates that arrive as text are never silent categories", {
   expect_error(rlcs(Species ~ ., transform(gaps, Petal.Length = factor(Petal.Length))), "as text")
   expect_error(rlcs(Petal.Length ~ ., gaps), "as text")
   expect_error(predict(model, gaps), 'row 9 is "n/a"')
-  expect_error(rlcs(Species ~ ., cbind(iris, day = format(as.Date("2020-01-01") + 1:30))), "as.Date")
+  expect_error(
+    rlcs(Species ~ ., cbind(iris, day = format(as.Date("2020-01-01") + 1:30))),
+    "as.Date"
+  )
   expect_warning(rlcs(Species ~ ., cbind(iris, few = c("1", "2", "n/a"))), "as text")
   expect_silent(rlcs(Species ~ ., cbind(iris, code = factor(101:130))))
 })
 
 test_that("an ID is left out, and the user is told", {
   data <- cbind(iris, id = sprintf("row-%03d", 1:150), number = sprintf("%05d", 1:150))
-  expect_warning(model <- seeded(rlcs(Species ~ ., data)), '"id", "number"', class = "rlcs_warning_identifier")
+  expect_warning(
+    model <- seeded(rlcs(Species ~ ., data)),
+    '"id", "number"',
+    class = "rlcs_warning_identifier"
+  )
   expect_identical(model, seeded(rlcs(Species ~ ., iris)))
 })
 
 test_that("spaces around text change nothing, and a change of case is reported", {
   data <- transform(warpbreaks, tension = as.character(tension), wool = as.character(wool))
-  padded <- transform(data, tension = paste0(c("", " "), tension, c("", "", " ")), wool = paste0(wool, c("", " ")))
+  padded <- transform(
+    data,
+    tension = paste0(c("", " "), tension, c("", "", " ")),
+    wool = paste0(wool, c("", " "))
+  )
   model <- seeded(rlcs(wool ~ ., padded, max_rules = Inf))
-  expect_equal(predict(model, data, type = "score"), predict(seeded(rlcs(wool ~ ., data, max_rules = Inf)), padded, type = "score"))
+  expect_equal(
+    predict(model, data, type = "score"),
+    predict(seeded(rlcs(wool ~ ., data, max_rules = Inf)), padded, type = "score")
+  )
   expect_equal(predict(model, padded, type = "score"), oracle_scores(model, padded))
   expect_warning(rlcs(Species ~ ., cbind(iris, town = c("Oslo", "oslo", "Bern"))), "only in case")
 })
@@ -97,7 +114,10 @@ test_that("duplicate names, list columns and broken text are errors", {
   expect_error(rlcs(Species ~ ., cbind(iris, iris[1])), "more than one column")
   expect_error(predict(rlcs(Species ~ ., iris), cbind(iris, iris[1])), "more than one column")
   expect_error(rlcs(Species ~ ., replace(iris, "cells", list(as.list(1:150)))), '"cells" is a list')
-  expect_error(rlcs(Species ~ ., cbind(iris, town = `Encoding<-`("caf\xe9", "UTF-8"))), "fileEncoding")
+  expect_error(
+    rlcs(Species ~ ., cbind(iris, town = `Encoding<-`("caf\xe9", "UTF-8"))),
+    "fileEncoding"
+  )
 })
 
 test_that("no two levels merge, among 7 or 500", {
@@ -106,7 +126,10 @@ test_that("no two levels merge, among 7 or 500", {
     data$y <- as.integer(data$x) %% 2
     model <- seeded(rlcs(y ~ ., data, max_rules = Inf))
     expect_equal(as.character(predict(model, data)), as.character(data$y))
-    expect_equal(predict(model, data[seq_len(levels), ], type = "score"), oracle_scores(model, data[seq_len(levels), ]))
+    expect_equal(
+      predict(model, data[seq_len(levels), ], type = "score"),
+      oracle_scores(model, data[seq_len(levels), ])
+    )
   }
 })
 
@@ -133,7 +156,15 @@ test_that("dates print as dates", {
 test_that("data past the limits is refused before it is read", {
   rows <- 2e8
   # Sequences take no memory until something reads them.
-  tall <- structure(list(x = seq_len(rows), y = seq_len(rows)), class = "data.frame", row.names = c(NA, -rows))
+  tall <- structure(
+    list(x = seq_len(rows), y = seq_len(rows)),
+    class = "data.frame",
+    row.names = c(NA, -rows)
+  )
   expect_error(rlcs(y ~ ., tall), "rows", class = "rlcs_error_size")
-  expect_error(rlcs(data.frame(x = 1:4000), factor(rep(1:2000, 2))), "2000 classes", class = "rlcs_error_size")
+  expect_error(
+    rlcs(data.frame(x = 1:4000), factor(rep(1:2000, 2))),
+    "2000 classes",
+    class = "rlcs_error_size"
+  )
 })

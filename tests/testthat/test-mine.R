@@ -18,12 +18,19 @@ test_that("a planted rule comes first, with true counts", {
 })
 
 test_that("shuffled labels give no findings", {
-  findings <- vapply(1:20, function(seed) nrow(rlcs_mine(y ~ ., transform(inventory(seed), y = sample(y)))), 1L)
+  findings <- vapply(
+    1:20,
+    function(seed) nrow(rlcs_mine(y ~ ., transform(inventory(seed), y = sample(y)))),
+    1L
+  )
   expect_gte(sum(findings == 0), 19)
 })
 
 test_that("a numeric outcome is high or low", {
   found <- seeded(rlcs_mine(Petal.Length ~ ., iris))
   high <- found[found$class == "high", ][1, ]
-  expect_equal(high$accuracy, mean(iris$Petal.Length[rule_matches(high$rule, iris)] > mean(iris$Petal.Length)))
+  expect_equal(
+    high$accuracy,
+    mean(iris$Petal.Length[rule_matches(high$rule, iris)] > mean(iris$Petal.Length))
+  )
 })

@@ -25,7 +25,10 @@ test_that("a saved model predicts the same in a new process", {
   model <- seeded(rlcs(Species ~ ., iris))
   path <- withr::local_tempfile()
   saveRDS(model, path)
-  printed <- in_new_process(sprintf("writeLines(as.character(predict(readRDS(%s), iris)))", deparse(path)))
+  printed <- in_new_process(sprintf(
+    "writeLines(as.character(predict(readRDS(%s), iris)))",
+    deparse(path)
+  ))
   expect_equal(printed, as.character(predict(model, iris)))
 })
 
@@ -62,7 +65,11 @@ test_that("a damaged model is an error", {
     expect_error(predict(broken, iris), class = "rlcs_error_model")
     expect_error(rlcs_rules(broken), class = "rlcs_error_model")
   }
-  expect_error(predict(replace(model, "format", 2L), iris), "newer version", class = "rlcs_error_format")
+  expect_error(
+    predict(replace(model, "format", 2L), iris),
+    "newer version",
+    class = "rlcs_error_format"
+  )
 })
 
 test_that("models of format 1 open whole", {
@@ -70,7 +77,10 @@ test_that("models of format 1 open whole", {
   for (kind in names(saved)) {
     case <- saved[[kind]]
     expect_equal(predict(case$model, case$data, type = "score"), case$scores)
-    expect_identical(rlcs_read_json(test_path("fixtures", paste0("format-1-", kind, ".json"))), case$model)
+    expect_identical(
+      rlcs_read_json(test_path("fixtures", paste0("format-1-", kind, ".json"))),
+      case$model
+    )
   }
   expect_named(saved, c("classification", "regression", "states", "policy"))
 })

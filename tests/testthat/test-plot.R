@@ -9,19 +9,28 @@ test_that("every plot of a table model draws, with every kind of column", {
   data <- awkward_table(400)
   for (model in list(rlcs(y ~ . - amount, data), rlcs(amount ~ . - y, data, max_rules = Inf))) {
     expect_equal(max(drawn(model, n = 3)$data$y), 3)
-    expect_equal(drawn(model, "focus")$data$variable[[1]], rlcs_importance(model)$variables$variable[[1]])
+    expect_equal(
+      drawn(model, "focus")$data$variable[[1]],
+      rlcs_importance(model)$variables$variable[[1]]
+    )
     drawn(model, "interactions")
     drawn(model, "curve")
     drawn(model, "size")
     drawn(model, "explain", data = data[1, ])
     for (rule in 1:6) {
-      expect_equal(sum(drawn(model, "scatter", data = data, rule = rule)$data$matched), model$pop[[rule]]$match_count)
+      expect_equal(
+        sum(drawn(model, "scatter", data = data, rule = rule)$data$matched),
+        model$pop[[rule]]$match_count
+      )
     }
   }
 })
 
 test_that("the bits plot counts the bits that rules fix", {
-  expect_equal(drawn(rlcs_train_sl(rlcs_demo_secret2()))$data, data.frame(bit = 4:5, fixed = 2, rules = 4))
+  expect_equal(
+    drawn(rlcs_train_sl(rlcs_demo_secret2()))$data,
+    data.frame(bit = 4:5, fixed = 2, rules = 4)
+  )
 })
 
 test_that("the pixel plot shows what a class wants on and off", {

@@ -13,12 +13,23 @@ corridor <- function(prize = 1) {
 }
 
 test_that("the mazes are solved, also by the compacted policy", {
-  optimal <- c(woods1 = 1.6875, woods2 = 1.6875, maze4 = 3.5, maze5 = 4.6111, maze6 = 5.1944, woods14 = 9.5)
+  optimal <- c(
+    woods1 = 1.6875,
+    woods2 = 1.6875,
+    maze4 = 3.5,
+    maze5 = 4.6111,
+    maze6 = 5.1944,
+    woods14 = 9.5
+  )
   for (name in names(optimal)) {
     maze <- rlcs_maze(name)
     policy <- seeded(rlcs_train_rl(maze, 20000))
     expect_equal(rlcs_evaluate_rl(policy, maze)$mean_steps, optimal[[name]], tolerance = 1e-4)
-    expect_equal(rlcs_evaluate_rl(rlcs_compact(policy), maze)$mean_steps, optimal[[name]], tolerance = 1e-4)
+    expect_equal(
+      rlcs_evaluate_rl(rlcs_compact(policy), maze)$mean_steps,
+      optimal[[name]],
+      tolerance = 1e-4
+    )
     expect_lte(length(rlcs_compact(policy)$pop), 40)
   }
 })
@@ -27,7 +38,11 @@ test_that("delayed rewards of any scale are learned in a world written in R", {
   for (prize in c(1e-6, 1, 1e9)) {
     policy <- seeded(rlcs_train_rl(corridor(prize), 2000, actions = c(-1, 1)))
     expect_equal(rlcs_evaluate_rl(policy, corridor(prize))$mean_steps, 5)
-    expect_equal(predict(policy, "100000", type = "score")[[1, "1"]], prize * 0.8^4, tolerance = 0.01)
+    expect_equal(
+      predict(policy, "100000", type = "score")[[1, "1"]],
+      prize * 0.8^4,
+      tolerance = 0.01
+    )
   }
 })
 
@@ -44,10 +59,15 @@ test_that("agents share an endless, noisy world", {
   }
   policy <- seeded(rlcs_train_rl(world, 6000, n_agents = 3))
   expect_equal(world$moves, rep(2000, 3))
-  expect_equal(as.character(predict(policy, c("00", "01", "10", "11"))), c("left", "left", "up", "up"))
+  expect_equal(
+    as.character(predict(policy, c("00", "01", "10", "11"))),
+    c("left", "left", "up", "up")
+  )
   matched <- policy$pop[get_match_set("10", policy)]
   expect_equal(rlcs_predict_rl(matched), "up")
-  expect_true(rlcs_predict_rl(matched, possible_actions = c("down", "right")) %in% c("down", "right"))
+  expect_true(
+    rlcs_predict_rl(matched, possible_actions = c("down", "right")) %in% c("down", "right")
+  )
   expect_equal(rlcs_predict_rl(policy$pop[NULL], possible_actions = "down"), "down")
 })
 
@@ -66,7 +86,10 @@ test_that("a failing world gives an error that carries the policy so far", {
     "TRUE or FALSE" = failing("is_done", function() NA)
   )
   for (cause in names(worlds)) {
-    error <- tryCatch(rlcs_train_rl(worlds[[cause]], 5000, actions = c(-1, 1)), rlcs_error_world = identity)
+    error <- tryCatch(
+      rlcs_train_rl(worlds[[cause]], 5000, actions = c(-1, 1)),
+      rlcs_error_world = identity
+    )
     expect_match(conditionMessage(error), cause, fixed = TRUE)
     expect_equal(rlcs_evaluate_rl(error$model, corridor())$mean_steps, 5)
   }
@@ -80,7 +103,10 @@ test_that("built-in worlds speak the protocol", {
   expect_equal(maze$move_agent_and_get_reward(1, "east"), 1000)
   expect_true(maze$is_done(1))
   through_r <- as.list.environment(rlcs_maze("woods1"))
-  expect_equal(rlcs_evaluate_rl(seeded(rlcs_train_rl(through_r, 3000)), rlcs_maze("woods1"))$mean_steps, 1.6875)
+  expect_equal(
+    rlcs_evaluate_rl(seeded(rlcs_train_rl(through_r, 3000)), rlcs_maze("woods1"))$mean_steps,
+    1.6875
+  )
   expect_error(rlcs_maze(c("O*F", "OO")), "Row 2")
   expect_error(rlcs_maze("maze9"), "maze4")
 })
@@ -88,7 +114,10 @@ test_that("built-in worlds speak the protocol", {
 test_that("a policy prints in words, saves and continues", {
   maze <- rlcs_maze("woods1")
   policy <- seeded(rlcs_train_rl(maze, 3000))
-  expect_named(rule_table(policy), c("condition", "action", "reward", "error", "numerosity", "coverage"))
+  expect_named(
+    rule_table(policy),
+    c("condition", "action", "reward", "error", "numerosity", "coverage")
+  )
   expect_match(rlcs_rules(policy)$condition, "food to the", all = FALSE)
   longer <- rlcs_train_rl(maze, 1000, pre_trained_lcs = unserialize(serialize(policy, NULL)))
   expect_equal(longer$rows, 4000)
@@ -101,5 +130,8 @@ test_that("foragers beat random agents on a new map", {
   unseen <- rlcs_forage_world()
   random <- policy
   random$pop <- policy$pop[0]
-  expect_gt(rlcs_evaluate_rl(policy, unseen)$mean_reward, rlcs_evaluate_rl(random, unseen)$mean_reward + 0.4)
+  expect_gt(
+    rlcs_evaluate_rl(policy, unseen)$mean_reward,
+    rlcs_evaluate_rl(random, unseen)$mean_reward + 0.4
+  )
 })

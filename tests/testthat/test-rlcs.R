@@ -13,7 +13,10 @@ test_that("the rules' text, run in plain R, gives the model's counts and predict
       rules <- head(rlcs_rules(model), 100)
       matched <- vapply(rules$rule, rule_matches, logical(nrow(train)), train, USE.NAMES = FALSE)
       expect_equal(rules$match_count, colSums(matched))
-      expect_equal(rules$correct_count, colSums(matched & outer(as.character(train$y), rules$action, "==")))
+      expect_equal(
+        rules$correct_count,
+        colSums(matched & outer(as.character(train$y), rules$action, "=="))
+      )
     }
     regression <- rlcs(amount ~ . - y, train)
     expect_equal(predict(regression, test), drop(oracle_scores(regression, test)))
@@ -34,7 +37,10 @@ test_that("the default model is short, and no condition in it is redundant", {
   for (rule in rlcs_rules(rlcs(y ~ . - amount, data))$rule) {
     parts <- strsplit(rule, " & ", fixed = TRUE)[[1]]
     without <- function(i) sum(rule_matches(paste(c("TRUE", parts[-i]), collapse = " & "), data))
-    expect_true(all(vapply(seq_along(parts), without, 1) > sum(rule_matches(rule, data))), label = rule)
+    expect_true(
+      all(vapply(seq_along(parts), without, 1) > sum(rule_matches(rule, data))),
+      label = rule
+    )
   }
 })
 
@@ -60,7 +66,10 @@ test_that("formulas choose columns", {
   expect_equal(used(rlcs(mpg ~ wt * (hp + 1), mtcars)), c("hp", "wt"))
   expect_equal(used(rlcs(log(mpg) ~ . - wt, mtcars[c("mpg", "wt", "hp")])), "hp")
   expect_equal(levels(predict(rlcs(factor(cyl) ~ ., mtcars), mtcars)), c("4", "6", "8"))
-  expect_identical(seeded(rlcs(data = iris, formula = Species ~ .)), seeded(rlcs(Species ~ ., iris)))
+  expect_identical(
+    seeded(rlcs(data = iris, formula = Species ~ .)),
+    seeded(rlcs(Species ~ ., iris))
+  )
   expect_identical(seeded(iris |> rlcs(formula = Species ~ .)), seeded(rlcs(Species ~ ., iris)))
   expect_error(rlcs(mpg ~ log(wt), mtcars), "log\\(wt\\)")
   expect_error(rlcs(mpg ~ . - weight, mtcars), '"weight"')
@@ -117,7 +126,10 @@ test_that("explanations add up to the scores", {
   sums <- tapply(parts$contribution, list(parts$row, factor(parts$action, levels(data$y))), sum)
   expect_equal(unname(sums), unname(predict(model, data[1:20, ], type = "score")))
   first <- parts[parts$row == 1 & !is.na(parts$rule_id), ]
-  expect_equal(first$rule, Filter(function(rule) rule_matches(rule, data[1, ]), rlcs_rules(model)$rule))
+  expect_equal(
+    first$rule,
+    Filter(function(rule) rule_matches(rule, data[1, ]), rlcs_rules(model)$rule)
+  )
 })
 
 test_that("importance finds a pair that acts only together", {

@@ -29,7 +29,11 @@ test_that("a decoded rule matches the rows that the rule does", {
   for (i in 1:60) {
     pattern <- generate_cover_rule_for_unmatched_instance(stone$model$state[[i]], 0.85)
     code <- rlcs_rosetta_decode_rule(pattern, stone)
-    expect_equal(which(rule_matches(code, data)), reverse_match_set(pattern, stone$model), label = code)
+    expect_equal(
+      which(rule_matches(code, data)),
+      reverse_match_set(pattern, stone$model),
+      label = code
+    )
   }
   expect_error(rlcs_rosetta_decode_rule("1#", stone), "2 bits")
 })

@@ -3,14 +3,32 @@ test_that("the original's script runs, and prints its two rules", {
   params <- RLCS_hyperparameters(n_epochs = 280, deletion_trigger = 40, deletion_threshold = 0.9)
   model <- expect_silent(rlcs_train_sl(rlcs_example_secret1(), params, NULL, FALSE))
   table <- rule_table(model)
-  expect_named(table, c("condition", "action", "match_count", "correct_count", "accuracy", "numerosity", "first_seen", "coverage"))
+  expect_named(
+    table,
+    c(
+      "condition",
+      "action",
+      "match_count",
+      "correct_count",
+      "accuracy",
+      "numerosity",
+      "first_seen",
+      "coverage"
+    )
+  )
   expect_setequal(paste(table$condition, table$action), c("###1# 0", "###0# 1"))
   expect_equal(table$coverage, c(1, 1))
   expect_equal(model$pop[[get_match_set("00101", model)]]$action, "1")
 })
 
 test_that("small problems get their minimal rules on every seed", {
-  problems <- list(rlcs_demo_secret1(), rlcs_not_bit_4_10(), rlcs_demo_secret2(), rlcs_mux6(), rlcs_mux11())
+  problems <- list(
+    rlcs_demo_secret1(),
+    rlcs_not_bit_4_10(),
+    rlcs_demo_secret2(),
+    rlcs_mux6(),
+    rlcs_mux11()
+  )
   for (seed in 1:10) {
     sizes <- vapply(problems, function(data) length(seeded(rlcs_train_sl(data), seed)$pop), 1L)
     expect_equal(sizes, c(2, 2, 4, 8, 16))
@@ -31,11 +49,20 @@ test_that("matching, counts and the vote agree with a slow oracle across word bo
     data$class <- ifelse(runif(size[[1]]) < 0.2, "c", substring(data$state, size[[2]]))
     model <- rlcs_train_sl(data, RLCS_hyperparameters(deletion_threshold = 0.6))
     table <- rule_table(model)
-    matched <- vapply(table$condition, pattern_matches, logical(nrow(data)), data$state, USE.NAMES = FALSE)
+    matched <- vapply(
+      table$condition,
+      pattern_matches,
+      logical(nrow(data)),
+      data$state,
+      USE.NAMES = FALSE
+    )
     expect_equal(table$match_count, colSums(matched))
     expect_equal(table$correct_count, colSums(matched & outer(data$class, table$action, "==")))
     expect_equal(reverse_match_set(model$pop[[1]], data), which(matched[, 1]))
-    expect_equal(as.integer(get_match_set(data$state[[size[[1]]]], model$pop)), which(matched[size[[1]], ]))
+    expect_equal(
+      as.integer(get_match_set(data$state[[size[[1]]]], model$pop)),
+      which(matched[size[[1]], ])
+    )
 
     states <- random_states(70, size[[2]])
     vote <- function(state) {
@@ -47,7 +74,10 @@ test_that("matching, counts and the vote agree with a slow oracle across word bo
       best <- names(scores)[scores > max(scores) - 1e-10]
       if (length(best) > 1) "rlcs_doubt" else best
     }
-    expect_equal(rlcs_predict_sl(data.frame(state = states), model), vapply(states, vote, "", USE.NAMES = FALSE))
+    expect_equal(
+      rlcs_predict_sl(data.frame(state = states), model),
+      vapply(states, vote, "", USE.NAMES = FALSE)
+    )
   }
 })
 
@@ -89,7 +119,10 @@ test_that("factors and spaces give the same model as clean data", {
 
 test_that("conflicting rows show in the accuracy, and an empty model says why", {
   data <- data.frame(state = c("01", "01"), class = c("a", "b"))
-  expect_equal(rule_table(rlcs_train_sl(data, RLCS_hyperparameters(deletion_threshold = 0.5)))$accuracy, c(0.5, 0.5))
+  expect_equal(
+    rule_table(rlcs_train_sl(data, RLCS_hyperparameters(deletion_threshold = 0.5)))$accuracy,
+    c(0.5, 0.5)
+  )
   expect_warning(empty <- rlcs_train_sl(data), "deletion_threshold", class = "rlcs_warning_empty")
   expect_equal(rlcs_predict_sl(data, empty), rep("rlcs_no_match", 2))
   expect_null(get_match_set("01", empty))
@@ -130,7 +163,10 @@ test_that("the GPU note comes once", {
 
 test_that("a covering rule has the asked share of wildcards, and never all", {
   cover <- generate_cover_rule_for_unmatched_instance
-  expect_equal(nchar(gsub("[01]", "", c(cover("0110100110"), cover("0110100110", 0.2), cover("0110", 1)))), c(5, 2, 3))
+  expect_equal(
+    nchar(gsub("[01]", "", c(cover("0110100110"), cover("0110100110", 0.2), cover("0110", 1)))),
+    c(5, 2, 3)
+  )
   expect_true(pattern_matches(cover("0110100110"), "0110100110"))
 })
 

@@ -5,8 +5,20 @@ set.seed(1)
 
 calls <- list()
 routines <- c(
-  "classify", "score", "payoffs", "matches", "terms", "patterns", "importance", "write_json",
-  "cuts", "train", "merge", "mine", "train_rl", "evaluate_rl"
+  "classify",
+  "score",
+  "payoffs",
+  "matches",
+  "terms",
+  "patterns",
+  "importance",
+  "write_json",
+  "cuts",
+  "train",
+  "merge",
+  "mine",
+  "train_rl",
+  "evaluate_rl"
 )
 record <- function(name) {
   routine <- getFromNamespace(paste0("engine_", name), "RLCS")
@@ -22,16 +34,33 @@ rows <- transform(iris[seq(1, 150, 5), ], wide = replace(Sepal.Width > 3, 1:3, N
 quick <- RLCS_hyperparameters(n_epochs = 20, max_rounds = 10)
 states <- rlcs_train_sl(rlcs_mux6(), quick)
 states <- rlcs_train_sl(rlcs_mux6(), quick, states, n_agents = 2, split_horizontal = TRUE)
-invisible(list(rlcs_predict_sl(rlcs_mux6(), states), states$pop[[1]], rlcs_compact(states, rlcs_mux6(), 4)))
+invisible(list(
+  rlcs_predict_sl(rlcs_mux6(), states),
+  states$pop[[1]],
+  rlcs_compact(states, rlcs_mux6(), 4)
+))
 for (formula in c(Species ~ ., Petal.Width ~ .)) {
-  model <- rlcs(formula, rows, run_params = quick, pre_trained_lcs = rlcs(formula, rows, run_params = quick))
-  invisible(list(predict(model, rows), rlcs_explain(model, rows), summary(model), rlcs_compact(model, rows, 2)))
+  model <- rlcs(
+    formula,
+    rows,
+    run_params = quick,
+    pre_trained_lcs = rlcs(formula, rows, run_params = quick)
+  )
+  invisible(list(
+    predict(model, rows),
+    rlcs_explain(model, rows),
+    summary(model),
+    rlcs_compact(model, rows, 2)
+  ))
   rlcs_mine(formula, rows, max_findings = 2)
   rlcs_write_json(model, tempfile())
 }
 maze <- rlcs_maze("woods1")
 policy <- rlcs_train_rl(maze, 100, pre_trained_lcs = rlcs_train_rl(maze, 100))
-invisible(list(rlcs_evaluate_rl(policy, maze, max_steps = 5), predict(policy, maze$get_agent_env(1))))
+invisible(list(
+  rlcs_evaluate_rl(policy, maze, max_steps = 5),
+  predict(policy, maze$get_agent_env(1))
+))
 
 # The paths to all parts of `x` that a user's data or model can reach.
 paths <- function(x, path = integer()) {
@@ -44,12 +73,36 @@ paths <- function(x, path = integer()) {
 }
 targets <- lapply(calls, paths)
 
-numbers <- c(0, 1, 2, -1, 3, 126, 127, 128, 255, 1000, 0.5, 1e-300, 1e308, -1e308, Inf, -Inf, NaN, NA, 2^31 - 1)
+numbers <- c(
+  0,
+  1,
+  2,
+  -1,
+  3,
+  126,
+  127,
+  128,
+  255,
+  1000,
+  0.5,
+  1e-300,
+  1e308,
+  -1e308,
+  Inf,
+  -Inf,
+  NaN,
+  NA,
+  2^31 - 1
+)
 
 edited <- function(x, how, place, value) {
   at <- place %% max(length(x), 1) + 1
   number <- numbers[[value %% length(numbers) + 1]]
-  like <- if (is.character(x)) c("", "_", "factor", "number", "0101", "\xff", NA)[[value %% 7 + 1]] else number
+  like <- if (is.character(x)) {
+    c("", "_", "factor", "number", "0101", "\xff", NA)[[value %% 7 + 1]]
+  } else {
+    number
+  }
   switch(
     how %% 8 + 1,
     replace(x, at, as.vector(like, typeof(x))),

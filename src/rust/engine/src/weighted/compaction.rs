@@ -45,11 +45,17 @@ pub fn compact(
     let many = observed.columns() >= 8 && observed.values.len() > 100_000;
     let groups = if many && most.is_none() { 8 } else { 1 };
     let most = most.unwrap_or(1000.max(8 * observed.columns()));
+    // Either of two classes can carry the rules, and readers ask what makes the rare one.
+    let all_actions = student.actions.clone();
+    if observed.columns() == 2 {
+        student.actions.retain(|&class| data.base_rate(class) < 0.8);
+    }
     // The best rules come first, and the curve gets a point at each stage.
     for markup in [64.0, 16.0, 4.0, 1.0] {
         student.in_groups(groups, |student| student.extend(most / groups, markup))?;
         curve.push(note(&mut student, &lesson.rows));
     }
+    student.actions = all_actions;
     let revise =
         |student: &mut Student| student.reconsider().and_then(|()| student.settle_bounds());
     student.in_groups(groups, revise)?;

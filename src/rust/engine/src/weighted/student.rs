@@ -29,7 +29,7 @@ pub struct Student<'a> {
     searcher: Searcher<'a>,
     random: Random,
     /// The actions that it makes rules for.
-    actions: Vec<usize>,
+    pub actions: Vec<usize>,
     /// Each rule with the rows that it matches.
     pub rules: Vec<(Rule, Vec<u64>)>,
     pub added: usize,
