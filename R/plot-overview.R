@@ -66,7 +66,7 @@ plot_curve <- function(model, along) {
     discovery = "Discovery: each training row's best rule",
     review = "Whole population, on held-out rows",
     compaction = "Readable model, on training rows",
-    reinforcement = "While exploring"
+    reinforcement = "The best known moves, over the states seen"
   )
   curve$panel <- factor(curve$stage, names(panels), panels)
   steps <- if (kind == "policy") {
@@ -86,7 +86,7 @@ plot_curve <- function(model, along) {
     ggplot2::scale_x_continuous(breaks = whole_breaks) +
     ggplot2::labs(
       x = if (along == "step") steps else "Rules",
-      y = switch(kind, regression = "R squared", policy = "Reward for a move", "Accuracy"),
+      y = switch(kind, regression = "R squared", policy = "Discounted reward", "Accuracy"),
       title = if (along == "step") "Learning curve" else "What more rules buy"
     ) +
     ggplot2::theme(panel.spacing = ggplot2::unit(1.5, "lines"))

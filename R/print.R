@@ -1,7 +1,8 @@
 #' Print and summarise a model
 #'
-#' A model from [rlcs()] prints as its baseline and IF ... THEN lines. A model of states or a
-#' policy prints as a table. `summary()` adds the size of the model and its main variables.
+#' A model from [rlcs()] prints as its baseline and IF ... THEN lines. So does the policy of a
+#' built-in world; other policies and models of states print as a table.
+#' `summary()` adds the size of the model and its main variables.
 #'
 #' @param x,object An `rlcs` model or population.
 #' @param n Whole number or `Inf`: the most rules to show.
@@ -32,6 +33,8 @@ print.rlcs_population <- function(x, n = 40, ...) {
   table <- switch(kind, states = state_table(x), policy = policy_table(x))
   if (is.null(table)) {
     writeLines(rule_lines(x[shown]))
+  } else if (nzchar(schema_of(x)$senses)) {
+    writeLines(policy_lines(table[shown, ]))
   } else if (length(shown) > 0L) {
     print(table[shown, ], digits = 3L, right = kind == "states")
   }
@@ -100,18 +103,32 @@ rule_lines <- function(pop) {
   } else {
     sprintf("right on %d of %d rows", rules$correct_count, rules$match_count)
   }
-  number <- format(seq_along(pop))
   vote <- paste0(
     label_text(rules$action),
     ifelse(rules$weight < 0, " ", " +"),
     number_text(rules$weight)
   )
+  if_then(condition_strings(pop), vote, support)
+}
+
+policy_lines <- function(table) {
+  support <- sprintf(
+    "reward %.4g, error %.2g, numerosity %d",
+    table$reward,
+    table$error,
+    table$numerosity
+  )
+  if_then(table$condition, table$action, support)
+}
+
+if_then <- function(condition, action, support) {
+  number <- format(seq_along(condition))
   sprintf(
     "%s IF %s\n%s THEN %s  (%s)",
     number,
-    condition_strings(pop),
+    condition,
     strrep(" ", nchar(number)),
-    vote,
+    action,
     support
   )
 }

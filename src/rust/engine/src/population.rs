@@ -47,7 +47,7 @@ pub struct Point {
     pub stage: Stage,
     pub step: u32,
     pub rules: u32,
-    /// Accuracy; R squared for regression; reward a step for a policy.
+    /// Accuracy; R squared for regression; for a policy, the mean worth of a state.
     pub score: f64,
     /// Squared error as a share of the baseline's; for discovery, the mean lack of fitness.
     pub loss: f64,

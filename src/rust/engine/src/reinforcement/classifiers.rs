@@ -3,7 +3,7 @@
 
 use super::memory::{Memory, Payoffs};
 use super::moments::Moments;
-use super::policy::{self, greedy};
+use super::policy;
 use crate::bits::{self, Counts};
 use crate::condition::{Condition, Literal};
 use crate::planes::Planes;
@@ -266,25 +266,29 @@ impl<'a> Replay<'a> {
     /// The rules that lead an experience. Numerosity counts those; coverage, the moves they decide.
     fn survivors(mut self) -> Vec<Rule> {
         self.rules.iter_mut().for_each(|rule| (rule.numerosity, rule.counts.correct) = (0, 0));
-        let mut moves = 0.0;
-        for (leaders, experiences) in self
-            .leaders
-            .chunks(self.memory.actions)
-            .zip(self.memory.experiences.chunks(self.memory.actions))
-        {
-            let expected: Vec<f64> =
-                leaders.iter().map(|l| l.map_or(f64::NAN, |l| self.rules[l].weight)).collect();
-            let Some(best) = greedy(&expected) else { continue };
+        let (mut moves, memory) = (0.0, self.memory);
+        for (state, leaders) in self.leaders.chunks(memory.actions).enumerate() {
+            let own = state * memory.actions..(state + 1) * memory.actions;
             leaders.iter().flatten().for_each(|&leader| self.rules[leader].numerosity += 1);
+            // An untried move may be the best, and then no rule here decides.
+            let payoff = |(leader, &expected): (&Option<usize>, &f64)| {
+                leader.map_or(expected, |rule| self.rules[rule].weight)
+            };
+            let best = leaders
+                .iter()
+                .zip(&memory.expected[own.clone()])
+                .map(payoff)
+                .fold(f64::MIN, f64::max);
             // Among equally good moves the most general rule decides, so that few rules decide all.
             let good = leaders
                 .iter()
                 .flatten()
-                .filter(|&&l| self.rules[l].weight >= expected[best] - self.payoffs.tolerance);
+                .filter(|&&l| self.rules[l].weight >= best - self.payoffs.tolerance);
             let decider = good.min_by(|&&a, &&b| {
                 self.rules[a].error.total_cmp(&self.rules[b].error).then(a.cmp(&b))
             });
-            let visits: u32 = experiences.iter().map(|experience| experience.visits()).sum();
+            let visits: u32 =
+                memory.experiences[own].iter().map(|experience| experience.visits()).sum();
             decider.copied().into_iter().for_each(|rule| self.rules[rule].counts.correct += visits);
             moves += f64::from(visits);
         }

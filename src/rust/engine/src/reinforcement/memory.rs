@@ -122,6 +122,11 @@ impl Memory {
         self.transitions[place].reward.add(reward);
     }
 
+    /// The discounted reward of the best known moves, over the states seen.
+    pub fn mean_worth(&self) -> f64 {
+        self.worth.iter().sum::<f64>() / self.worth.len().max(1) as f64
+    }
+
     pub fn planes(&self, width: usize) -> Planes {
         Planes::of_literals(width, &self.states)
     }

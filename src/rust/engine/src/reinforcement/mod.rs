@@ -47,8 +47,8 @@ struct Learner<'a> {
     classifiers: Classifiers<'a>,
     random: Random,
     steps: usize,
-    /// The steps and reward since the rules last learned.
-    recent: (usize, f64),
+    /// The steps since the rules last learned.
+    recent: usize,
     curve: Vec<Point>,
 }
 
@@ -63,15 +63,8 @@ pub fn train(
 ) -> (Population, Option<Error>) {
     let classifiers = Classifiers::new(start.rules, settings);
     let memory = Memory::new(task.actions);
-    let mut learner = Learner {
-        task,
-        memory,
-        classifiers,
-        random,
-        steps: 0,
-        recent: (0, 0.0),
-        curve: start.curve,
-    };
+    let mut learner =
+        Learner { task, memory, classifiers, random, steps: 0, recent: 0, curve: start.curve };
     let failure = learner.explore(world, watch).err();
     let failure = learner.learn(true, watch).err().or(failure);
     let rules: Vec<Rule> = learner.classifiers.finish();
@@ -95,7 +88,7 @@ impl Learner<'_> {
             let action = self.memory.choose(state, exploring, &mut self.random);
             let (experience, reward) = (state * task.actions + action, world.act(agent, action)?);
             (self.steps, ages[agent]) = (self.steps + 1, ages[agent] + 1);
-            self.recent = (self.recent.0 + 1, self.recent.1 + reward);
+            self.recent += 1;
             let done = world.is_done(agent)?;
             if done {
                 self.memory.record(experience, reward, None);
@@ -107,7 +100,7 @@ impl Learner<'_> {
                 pending[agent] = Some((experience, reward));
             }
             let full = self.memory.states.len() >= MOST_STATES;
-            if full || self.recent.0 >= (self.steps / 4).clamp(200, 100_000) {
+            if full || self.recent >= (self.steps / 4).clamp(100, 100_000) {
                 self.learn(false, watch)?;
             }
             if full {
@@ -122,7 +115,7 @@ impl Learner<'_> {
 
     /// Replays the memory: backs up payoffs, then evaluates and breeds rules on them.
     fn learn(&mut self, last: bool, watch: &Watch) -> Result<()> {
-        let (steps, reward) = std::mem::take(&mut self.recent);
+        let steps = std::mem::take(&mut self.recent);
         let payoffs = self.memory.back_up(self.task.discount, watch)?;
         let effort = if last { steps + self.steps.min(20_000) } else { steps };
         let planes = self.memory.planes(self.task.width);
@@ -139,7 +132,7 @@ impl Learner<'_> {
                 stage: Stage::Reinforcement,
                 step: self.curve.last().map_or(0, |point| point.step).saturating_add(steps as u32),
                 rules: self.classifiers.len() as u32,
-                score: reward / steps as f64,
+                score: self.memory.mean_worth(),
                 loss: error,
             });
         }
