@@ -56,17 +56,15 @@ read_classes <- function(y, name, known) {
   }
   column <- column_labels(y, name)
   text <- trim(column$labels)
+  if (!is.factor(y)) {
+    # read.csv() reads an empty cell of text as "".
+    text[text %in% ""] <- NA
+  }
   own <- level_order(text, y)
   if (length(own) > 10L && !all(grepl("^[0-9]+$", own))) {
     check_categories(own, y, name)
   }
   warn_of_case(own, name)
-  if ("" %in% own && !is.factor(y)) {
-    warn(
-      "text",
-      "The outcome {quoted(name)} is blank in some rows. Set them to NA, or blank is a class."
-    )
-  }
   labels <- union(known, own)
   list(kind = "classification", labels = labels, y = match(text, labels)[column$codes])
 }

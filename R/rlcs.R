@@ -11,7 +11,7 @@
 #' numeric codes as categories, make them a factor.
 #'
 #' A factor, text or logical outcome is classified. A numeric one is regressed, unless it has just
-#' two values. Rows whose outcome is missing are left out, with a warning.
+#' two values. Rows whose outcome is missing, or blank text, are left out, with a warning.
 #'
 #' @param formula Formula that names the outcome and the predictors, such as `y ~ .`,
 #'   `y ~ a + b` or `factor(y) ~ . - id`. Predictors are plain columns.

@@ -71,7 +71,7 @@ ID, is left out with a warning. Numbers or dates that were read as text are an e
 numeric codes as categories, make them a factor.
 
 A factor, text or logical outcome is classified. A numeric one is regressed, unless it has just
-two values. Rows whose outcome is missing are left out, with a warning.
+two values. Rows whose outcome is missing, or blank text, are left out, with a warning.
 }
 
 \examples{

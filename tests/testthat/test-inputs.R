@@ -10,6 +10,8 @@ test_that("rows without an outcome are left out and counted", {
   data <- transform(iris, Species = replace(Species, 1:4, NA))
   expect_warning(model <- seeded(rlcs(Species ~ ., data)), "4 rows", class = "rlcs_warning_outcome")
   expect_identical(model, seeded(rlcs(Species ~ ., data[-(1:4), ])))
+  blank <- replace(as.character(iris$Species), 1:4, c("", " "))
+  expect_warning(expect_equal(rlcs(iris[1:4], blank)$rows, 146), "4 rows")
   expect_error(rlcs(mtcars[-1], replace(mtcars$mpg, 3, Inf)), "row 3")
 })
 
