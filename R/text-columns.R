@@ -42,7 +42,7 @@ misread_advice <- function(x, name, dates = FALSE) {
     if (dates) {
       "Convert it with as.Date() or as.POSIXct()."
     } else {
-      "Convert it with as.numeric(), or read it with the right `dec` and `na.strings`."
+      "Make it numeric, as by reading it with the right `dec` and `na.strings`."
     }
   ))
 }

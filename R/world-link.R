@@ -56,7 +56,7 @@ link_world <- function(world, actions, n_agents, run) {
   } else {
     length(link$reset) > 0L && length(link$is_done) > 0L
   }
-  c(link, list(schema = schema, width = width, agents = agents, episodic = episodic, tour = FALSE))
+  c(link, list(schema = schema, agents = agents, episodic = episodic, tour = FALSE))
 }
 
 world_actions <- function(actions, known) {

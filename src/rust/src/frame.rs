@@ -63,7 +63,7 @@ impl<'a> Frame<'a> {
 /// A frame with its outcome and case weights.
 pub struct Labelled<'a> {
     frame: Frame<'a>,
-    outcome: Outcome,
+    pub outcome: Outcome,
     weights: &'a [f64],
 }
 

@@ -40,7 +40,7 @@ fn engine_write_json(model: Robj, schema: Robj, rows: f64) -> List {
             label_type: schema.string("label_type")?.into(),
             rows: rows as u32,
             senses: schema.string("senses")?.into(),
-            inputs: inputs(&schema.part("encoder")?)?,
+            inputs: inputs(&Fields::new(&model)?.part("encoder")?)?,
             population,
         };
         Ok(Raw::from_bytes(document.write()?.as_bytes()))

@@ -62,6 +62,16 @@ impl<'a> Model<'a> {
         Ok(Self { layout, literals, votes, baseline, pop, curve: model.optional("curve") })
     }
 
+    /// The population of `model`, if it is for this encoding and this many scores.
+    pub fn fitting(model: &Robj, layout: &Layout, columns: usize) -> Result<Population> {
+        let model = Model::new(model)?;
+        ensure(
+            model.layout == *layout && model.baseline.len() == columns,
+            "it does not fit the data",
+        )?;
+        model.population()
+    }
+
     pub fn population(&self) -> Result<Population> {
         let pop = &self.pop;
         let (matched, correct) = (pop.integers("match_count")?, pop.integers("correct_count")?);

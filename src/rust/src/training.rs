@@ -7,6 +7,7 @@ use crate::model::{self, Model, export};
 use extendr_api::prelude::*;
 use rlcs_engine::agents::{self, Cluster, Job, Learner, Team};
 use rlcs_engine::dataset::{Dataset, Examples};
+use rlcs_engine::error::ensure;
 use rlcs_engine::population::Population;
 use rlcs_engine::random::Random;
 use rlcs_engine::watch::{Watch, try_spread};
@@ -20,9 +21,12 @@ fn engine_cuts(frame: Robj, host: Robj) -> List {
         let frame = Frame::new(&frame)?;
         let columns = frame.plain_columns();
         let most = cuts::allowance(frame.rows, columns.len());
-        let found = Host::new(&host)?.run_sized(32 * frame.rows * columns.len(), |watch| {
-            try_spread(columns, |column| watch.check().map(|()| cuts::choose(column, most)))
-        })?;
+        let found = Host::new(&host)?.run_sized(
+            frame.rows.saturating_mul(32 * columns.len()),
+            |watch| {
+                try_spread(columns, |column| watch.check().map(|()| cuts::choose(column, most)))
+            },
+        )?;
         let missing: Vec<bool> = found.iter().map(|found| found.1).collect();
         let cuts = List::from_values(found.into_iter().map(|found| real_vector(found.0)));
         Ok(list!(cuts = cuts, missing = missing))
@@ -98,7 +102,9 @@ fn engine_train(data: Robj, encoder: Robj, start: Robj, plan: Robj, host: Robj) 
         let (plan, host) = (Fields::new(&plan)?, Host::new(&host)?);
         let goal = Goal::new(&plan)?;
         let team = team(&plan, goal.learner)?;
-        let start = (!start.is_null()).then(|| Model::new(&start)?.population()).transpose()?;
+        let start = (!start.is_null())
+            .then(|| Model::fitting(&start, &layout, data.outcome.columns()))
+            .transpose()?;
         let (mut random, remote) = (host.random(), host.cluster.is_some());
         let trained = host.run(|watch, line| {
             let data = data.encode(layout, watch)?;
@@ -129,7 +135,10 @@ fn engine_merge(data: Robj, encoder: Robj, models: Robj, plan: Robj, host: Robj)
         let (plan, host) = (Fields::new(&plan)?, Host::new(&host)?);
         let (goal, settings) = (Goal::new(&plan)?, model::settings(plan.get("params")?)?);
         let models = elements(&models).unwrap_or_default().iter();
-        let all = models.map(|model| Model::new(model)?.population()).collect::<Result<_>>()?;
+        ensure(models.len() > 0, "there is none to merge")?;
+        let all = models
+            .map(|model| Model::fitting(model, &layout, data.outcome.columns()))
+            .collect::<Result<_>>()?;
         let mut random = host.random();
         let merged = host.run(|watch, _| {
             let data = data.encode(layout, watch)?;

@@ -5,6 +5,7 @@ use crate::host::{Host, evaluate};
 use crate::model::{self, Model, export};
 use extendr_api::prelude::*;
 use rlcs_engine::condition::{Literal, literal, value_of};
+use rlcs_engine::error::ensure;
 use rlcs_engine::random::Random;
 use rlcs_engine::reinforcement::grid::{Game, Grid};
 use rlcs_engine::reinforcement::{self, Task, World, policy};
@@ -74,12 +75,14 @@ fn grid(spec: &Fields, random: Random) -> Result<Grid> {
 /// Runs `work` in a grid on the engine's thread, or in R's world on R's thread.
 fn inhabit<T: Send>(
     world: &Fields,
+    width: usize,
     host: &Host,
     work: impl FnOnce(&mut dyn World, Random, &Watch) -> Result<T> + Send,
 ) -> Result<T> {
     let mut random = host.random();
     if let Some(spec) = world.optional("grid") {
         let mut grid = grid(&Fields::new(spec)?, random::fork(&mut random))?;
+        ensure(grid.fits(width, world.count("agents")?), "it does not fit the world")?;
         grid.tour = world.flag("tour")?.then_some(0);
         return host.run(|watch, _| work(&mut grid, random, watch));
     }
@@ -88,7 +91,7 @@ fn inhabit<T: Send>(
         act: world.list("act")?,
         is_done: world.list("is_done")?,
         reset: world.list("reset")?,
-        width: world.count("width")?,
+        width,
         steps: 0,
         host,
     };
@@ -111,9 +114,10 @@ fn engine_train_rl(world: Robj, start: Robj, plan: Robj, host: Robj) -> List {
             exploration: plan.number("exploration")?,
         };
         let start = start.population()?;
-        let (found, error) = inhabit(&world, &Host::new(&host)?, |world, random, watch| {
-            Ok(reinforcement::train(world, &task, &settings, start, random, watch))
-        })?;
+        let (found, error) =
+            inhabit(&world, task.width, &Host::new(&host)?, |world, random, watch| {
+                Ok(reinforcement::train(world, &task, &settings, start, random, watch))
+            })?;
         Ok(list!(found = export(&found), failure = error.as_ref().map(failure).unwrap_or_default()))
     })
 }
@@ -127,10 +131,14 @@ fn engine_evaluate_rl(
     host: Robj,
 ) -> List {
     answer(|| {
-        let policy = Model::new(&model)?.population()?;
+        let model = Model::new(&model)?;
+        let policy = model.population()?;
         let length = (episodes as usize, most_steps as usize);
-        let record =
-            inhabit(&Fields::new(&world)?, &Host::new(&host)?, |world, mut random, watch| {
+        let record = inhabit(
+            &Fields::new(&world)?,
+            model.layout.width(),
+            &Host::new(&host)?,
+            |world, mut random, watch| {
                 policy::evaluate(
                     world,
                     &policy.rules,
@@ -139,7 +147,8 @@ fn engine_evaluate_rl(
                     &mut random,
                     watch,
                 )
-            })?;
+            },
+        )?;
         Ok(list!(
             steps = record.steps as f64,
             reward = record.reward,

@@ -46,11 +46,17 @@ impl Grid {
         let sound = columns > 0
             && cells.len().is_multiple_of(columns)
             && cells.iter().all(|cell| b"*OQFGE".contains(cell))
-            && cells.iter().filter(|&&cell| cell == EMPTY).count() >= agents.len().max(1)
+            && cells.iter().filter(|&&cell| cell == EMPTY).count() >= agents.len()
+            && !agents.is_empty()
             && agents.iter().all(|&place| place < cells.len());
         let sensor_bits = 2 + u32::from(cells.contains(&b'Q') || cells.contains(&b'G'));
         let grid = Self { game, columns, cells, agents, sensor_bits, tour: None, random };
         sound.then_some(grid).ok_or_else(|| Error::Input("The world's grid is damaged.".into()))
+    }
+
+    /// Whether it has states of `width` bits, and that many `agents`.
+    pub fn fits(&self, width: usize, agents: usize) -> bool {
+        width == AROUND.len() * self.sensor_bits as usize && agents == self.agents.len()
     }
 
     fn neighbour(&self, place: usize, direction: usize) -> usize {

@@ -59,7 +59,9 @@ fn best_actions(rules: &[Rule], state: &[Literal], actions: usize) -> Vec<usize>
     let Some(best) = greedy(&payoffs) else { return (0..actions).collect() };
     let backers = rules.iter().filter(|r| r.action == best && r.condition.generalises(state));
     let error = backers.map(|rule| rule.error).fold(f64::INFINITY, f64::min);
-    (0..actions).filter(|&action| payoffs[action] >= payoffs[best] - error).collect()
+    (0..actions)
+        .filter(|&action| action == best || payoffs[action] >= payoffs[best] - error)
+        .collect()
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
