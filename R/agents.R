@@ -74,14 +74,16 @@ dispatcher <- function(cluster) {
   function(parcels) {
     # An interrupted call leaves its answers on the sockets, so each call has its own ticket.
     ticket <- basename(tempfile())
-    failed <- function(cause) abort("cluster", "A worker of `cluster` failed: {cause}")
+    failed <- function(cause) abort("cluster", "A worker of `cluster` failed or stopped: {cause}")
     replies <- tryCatch(
       parallel::clusterApply(cluster, parcels, run_agent, ticket, getNamespaceVersion("RLCS")),
       error = function(error) failed(conditionMessage(error))
     )
     lapply(replies, function(reply) {
       if (!is.list(reply) || !identical(reply[["ticket"]], ticket)) {
-        failed("it stopped, or answered an earlier call that was interrupted. Start a new cluster.")
+        failed(
+          "it answered an earlier call that was interrupted, or not at all. Start a new cluster."
+        )
       }
       reply$rules
     })

@@ -52,8 +52,11 @@ check_string <- function(x, arg = deparse1(substitute(x))) {
 
 check_no_dots <- function(...) {
   if (...length() > 0L) {
-    given <- c(setdiff(...names(), c("", NA)), "an unnamed one")[[1L]]
-    abort("argument", "An argument is not known: `{given}`. Is it misspelt?")
+    given <- setdiff(...names(), c("", NA))
+    if (length(given) == 0L) {
+      abort("argument", "There is one argument too many without a name.")
+    }
+    abort("argument", "An argument is not known: `{given[[1]]}`. Is it misspelt?")
   }
 }
 

@@ -5,7 +5,7 @@ use crate::discovery::Discovery;
 use crate::population::Population;
 use crate::random::{self, Random};
 use crate::settings::Settings;
-use crate::watch::{Watch, spread, try_spread};
+use crate::watch::{Watch, try_spread};
 use crate::{Result, vote, weighted};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -66,7 +66,7 @@ impl Job {
         let mut discovery = Discovery::new(data, &self.settings, bits, random);
         discovery.adopt(self.start.iter().flat_map(|start| start.rules.iter().cloned()), watch)?;
         discovery.train(watch)?;
-        Ok(discovery.finish())
+        discovery.finish(watch)
     }
 }
 
@@ -145,7 +145,8 @@ impl Team {
         if self.merged < self.agents {
             let validation = validation.as_ref().map(subset).transpose()?;
             let judged_on = validation.as_ref().unwrap_or(data);
-            let mut ranked = spread(trained, |agent| (vote::merit(&agent, judged_on), agent));
+            let mut ranked =
+                try_spread(trained, |agent| Ok((vote::merit(&agent, judged_on, watch)?, agent)))?;
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.rules.len().cmp(&b.1.rules.len())));
             trained = ranked.into_iter().take(self.merged).map(|(_, agent)| agent).collect();
         }
@@ -199,5 +200,5 @@ pub fn merge(
     let curve = populations.first().map(|best| best.curve.clone()).unwrap_or_default();
     let mut pool = Discovery::new(data, settings, Vec::new(), random::fork(random));
     pool.adopt(populations.into_iter().flat_map(|population| population.rules), watch)?;
-    Ok(Population { curve, ..pool.finish() })
+    Ok(Population { curve, ..pool.finish(watch)? })
 }

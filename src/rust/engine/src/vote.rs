@@ -41,16 +41,17 @@ impl Tally {
     }
 
     /// The same, with a thread for each class.
-    pub fn of(population: &Population, planes: &Planes) -> Self {
+    pub fn of(population: &Population, planes: &Planes, watch: &Watch) -> Result<Self> {
         let mut tally = Self::new(planes, std::iter::empty(), &population.baseline);
         spread(
             tally.scores.chunks_mut(planes.all().len().max(1) * 64).enumerate(),
             |(class, column)| {
                 let own = population.rules.iter().filter(|rule| rule.action == class);
+                let own = own.take_while(|_| watch.check().is_ok());
                 cast(planes, own.map(|rule| Vote { action: 0, ..rule.vote() }), column);
             },
         );
-        tally
+        watch.check().map(|()| tally)
     }
 
     pub fn row(&self, row: usize) -> impl Iterator<Item = f64> + Clone {
@@ -168,8 +169,8 @@ pub fn scan<T: Send>(
 }
 
 /// Weighted accuracy, or the negated mean squared error. A tie counts as wrong.
-pub fn merit(population: &Population, data: &Dataset) -> f64 {
-    let tally = Tally::of(population, &data.planes);
+pub fn merit(population: &Population, data: &Dataset, watch: &Watch) -> Result<f64> {
+    let tally = Tally::of(population, &data.planes, watch)?;
     let merit = |row: usize| match (&data.outcome, tally.winner(row)) {
         (Outcome::Values(values), (_, fitted, _)) => -(values[row] - fitted).powi(2),
         (Outcome::Classes { labels, .. }, (class, _, tied)) => {
@@ -177,5 +178,5 @@ pub fn merit(population: &Population, data: &Dataset) -> f64 {
         }
     };
     let rows = data.weights.iter().enumerate();
-    rows.map(|(row, &weight)| f64::from(weight) * merit(row)).sum::<f64>() / data.rows() as f64
+    Ok(rows.map(|(row, &weight)| f64::from(weight) * merit(row)).sum::<f64>() / data.rows() as f64)
 }

@@ -185,7 +185,7 @@ fn the_vote_on_new_rows_agrees() {
             &literals,
             &Watch::default(),
             |_, planes| {
-                let tally = Tally::of(&population, planes);
+                let tally = Tally::of(&population, planes, &Watch::default()).unwrap();
                 (0..tally.rows).map(|row| tally.row(row).collect()).collect::<Vec<Vec<f64>>>()
             },
         );
@@ -207,7 +207,7 @@ fn trained_rules_carry_their_true_counts() {
             weighted::finish(found.clone(), &case.data, size, &mut case.random, &watch).unwrap()
         });
         for population in [ternary, page, whole] {
-            assert!(vote::merit(&population, &case.data) > 0.8);
+            assert!(vote::merit(&population, &case.data, &watch).unwrap() > 0.8);
             population.rules.iter().for_each(|rule| assert_eq!(rule.counts, case.counts(rule)));
         }
     }

@@ -1,13 +1,14 @@
 //! From living rules to a result: cap, subsume, and cover with few rules where that is safe.
 
 use super::niches::Niches;
-use crate::bits;
 use crate::condition::{bit_of, value_of};
 use crate::dataset::Dataset;
 use crate::population::{Population, Rule};
 use crate::random::Random;
 use crate::subsumption::{as_accurate, subsume};
 use crate::vote::merit;
+use crate::watch::Watch;
+use crate::{Result, bits};
 use rand::RngExt;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -31,15 +32,20 @@ pub fn rank(mut rules: Vec<Rule>, classes: usize) -> Population {
 }
 
 /// The smallest form of `rules` that loses no training accuracy.
-pub fn compact(rules: Vec<Rule>, data: &Dataset, random: &mut Random) -> Population {
+pub fn compact(
+    rules: Vec<Rule>,
+    data: &Dataset,
+    random: &mut Random,
+    watch: &Watch,
+) -> Result<Population> {
     let classes = data.classes.len();
     let cover = perfect_cover(&rules, data);
     if let Some(cover) = cover.filter(|cover| tiles(cover, data.layout.width(), random)) {
-        return rank(cover, classes);
+        return Ok(rank(cover, classes));
     }
     let subsumed = rank(subsume(rules.clone(), as_accurate), classes);
     let whole = rank(rules, classes);
-    if merit(&subsumed, data) >= merit(&whole, data) { subsumed } else { whole }
+    Ok(if merit(&subsumed, data, watch)? >= merit(&whole, data, watch)? { subsumed } else { whole })
 }
 
 /// Few rules without a mistake that match every row, if there are any.

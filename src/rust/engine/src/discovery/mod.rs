@@ -97,13 +97,13 @@ impl<'a> Discovery<'a> {
         cleanup::perfect_cover(&cleanup::cap(&self.niches, self.settings.max_pop_size), self.data)
     }
 
-    pub fn finish(mut self) -> Population {
+    pub fn finish(mut self, watch: &Watch) -> Result<Population> {
         self.note();
         let most = self.settings.max_pop_size;
         let mut population =
-            cleanup::compact(cleanup::cap(&self.niches, most), self.data, &mut self.random);
+            cleanup::compact(cleanup::cap(&self.niches, most), self.data, &mut self.random, watch)?;
         population.curve = self.curve;
-        population
+        Ok(population)
     }
 
     /// The worst served of a few random rows, among classes that are not solved.

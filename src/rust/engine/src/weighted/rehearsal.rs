@@ -47,7 +47,7 @@ impl Rehearsal {
         (first_cross..table.rows).for_each(|row| cross(&mut table, row, real_rows, data, random));
         let planes = Planes::new(&data.layout, &table, watch)?;
 
-        let tally = Tally::of(teacher, &planes);
+        let tally = Tally::of(teacher, &planes, watch)?;
         let mut target = Target::zeros(table.rows, observed.columns(), observed.units);
         let (mut said, crossed_share) =
             (Vec::new(), 0.65 * crosses as f32 / (crosses as f32 + real_rows as f32));

@@ -59,7 +59,8 @@ impl<'a> Review<'a> {
         random: &mut Random,
         watch: &Watch,
     ) -> Result<Reviewed<'a>> {
-        let (plan, mut reviewers) = (Plan::new(self.data, self.settings), self.reviewers(random));
+        let (plan, mut reviewers) =
+            (Plan::new(self.data, self.settings), self.reviewers(random, watch)?);
         let held: f64 = reviewers.iter().flat_map(|r| &r.held_out).map(|&w| f64::from(w)).sum();
         let variance = self.variance();
         let (mut curve, mut baselines): (Vec<Point>, Vec<Vec<f64>>) = Default::default();
@@ -109,14 +110,14 @@ impl<'a> Review<'a> {
     }
 
     /// Holds out each class evenly.
-    fn reviewers(&self, random: &mut Random) -> Vec<Reviewer<'a>> {
+    fn reviewers(&self, random: &mut Random, watch: &Watch) -> Result<Vec<Reviewer<'a>>> {
         let (data, rows) = (self.data, self.data.rows());
         let mut order = random::shuffled(rows, random);
         if !data.is_regression() {
             order.sort_by_key(|&row| data.outcome.labels()[row as usize]);
         }
         let parts = (rows / 1000).clamp(8, 20);
-        let start = self.start.map(|start| Tally::of(start, &data.planes));
+        let start = self.start.map(|start| Tally::of(start, &data.planes, watch)).transpose()?;
         let reviewer = |part: usize| {
             let (mut weights, mut held_out) = (data.weights.clone(), vec![0.0; rows]);
             for &row in order.iter().skip(part).step_by(parts) {
@@ -135,7 +136,7 @@ impl<'a> Review<'a> {
                 rules: Vec::new(),
             }
         };
-        (0..REVIEWERS).map(reviewer).collect()
+        Ok((0..REVIEWERS).map(reviewer).collect())
     }
 
     /// The mean squared error of the baseline alone.

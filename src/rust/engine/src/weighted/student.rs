@@ -77,7 +77,7 @@ impl<'a> Student<'a> {
         self.scores = Scores::new(
             &rows.target,
             rows.weights.clone(),
-            Some(&Tally::of(&joined, &rows.planes)),
+            Some(&Tally::of(&joined, &rows.planes, self.lesson.watch)?),
         );
         self.scores.baseline = joined.baseline;
         self.refit(1)
