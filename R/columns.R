@@ -11,6 +11,12 @@ as_table <- function(data, arg) {
   data
 }
 
+training_table <- function(data, arg) {
+  data <- as_table(if (!missing(data)) data, arg)
+  check_size(nrow(data), ncol(data))
+  data
+}
+
 column_names <- function(data) {
   names <- if (is.matrix(data)) colnames(data) else names(data)
   as_utf8(names %||% sprintf("V%d", seq_len(ncol(data))), "A column name")

@@ -1,6 +1,11 @@
 # Formulas only choose columns. stats::terms() would take minutes on 20,000 of them.
 
-# The outcome `y`, its name, and the names of the predictors. `.` leaves out `reserved` columns.
+# The outcome `y`, its name, and the names of the predictors.
+new_roles <- function(y, outcome, predictors) {
+  structure(list(y = y, outcome = outcome, predictors = predictors), class = "rlcs_roles")
+}
+
+# `.` leaves out the `reserved` columns.
 read_formula <- function(formula, data, reserved = character()) {
   if (!inherits(formula, "formula") || length(formula) != 3L) {
     reject(formula, "a formula with an outcome, such as y ~ .", "formula")
@@ -13,7 +18,7 @@ read_formula <- function(formula, data, reserved = character()) {
   }
   used <- intersect(used, names)
   columns <- lapply(column_places(names, used, "data"), table_column, data = data)
-  list(
+  new_roles(
     y = eval(left, stats::setNames(columns, used), environment(formula)),
     outcome = enc2utf8(if (is.name(left)) as.character(left) else deparse1(left)),
     predictors = setdiff(

@@ -69,16 +69,16 @@ rlcs_merge <- function(
     reject(models, "a list of RLCS models", "models")
   }
   schema <- common_schema(lapply(models, check_model, supervised, arg = "models"))
-  data <- as_table(if (!missing(data)) data, "data")
+  data <- training_table(data, "data")
   max_rules <- check_count(max_rules, null = TRUE)
   if (schema$kind == "states") {
     examples <- state_examples(data, "data", schema$labels)
   } else {
-    parts <- list(y = y %||% outcome_in(data, schema$outcome), outcome = schema$outcome)
-    if (is.null(parts$y)) {
+    roles <- new_roles(y %||% outcome_in(data, schema$outcome), schema$outcome, schema$encoder$name)
+    if (is.null(roles$y)) {
       abort("data", "`data` has no column {quoted(schema$outcome)}. Give the outcome as `y`.")
     }
-    examples <- table_examples(data, parts, "data", schema, weights, balance)$examples
+    examples <- table_examples(data, roles, "data", schema, weights, balance)$examples
   }
   schema$labels <- if (schema$kind == "regression") schema$labels else examples$labels
   params <- RLCS_hyperparameters(deletion_threshold = 0, max_pop_size = max_rules %||% Inf)

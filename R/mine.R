@@ -33,8 +33,7 @@ rlcs_mine <- function(
 ) {
   check_no_dots(...)
   check_share(alpha)
-  data <- as_table(if (!missing(data)) data, "data")
-  check_size(nrow(data), ncol(data))
+  data <- training_table(data, "data")
   table <- table_examples(data, read_formula(formula, data), "data", threads = threads)
   schema <- table$schema
   if (schema$kind == "regression") {

@@ -45,15 +45,14 @@ dispatched_on <- function(first, ..., formula = NULL) formula %||% first
 #' @rdname rlcs
 #' @export
 rlcs.formula <- function(formula, data, ..., weights = NULL) {
-  data <- as_table(if (!missing(data)) data, "data")
-  check_size(nrow(data), ncol(data))
+  data <- training_table(data, "data")
   named <- substitute(weights)
   reserved <- if (is.data.frame(data)) intersect(all.vars(named), names(data))
   if (length(reserved) > 0L && (is.name(named) || !"$" %in% all.names(named))) {
     weights <- eval(named, data, parent.frame())
   }
-  parts <- read_formula(formula, data, if (is.name(named)) reserved)
-  fit_table(data, parts, "data", ..., weights = weights)
+  roles <- read_formula(formula, data, if (is.name(named)) reserved)
+  rlcs.default(data, roles, ..., weights = weights)
 }
 
 #' @rdname rlcs
@@ -71,84 +70,61 @@ rlcs.default <- function(
   threads = NULL,
   verbose = NULL
 ) {
-  x <- as_table(x, "x")
-  check_size(nrow(x), ncol(x))
   if (missing(y) || inherits(y, "formula")) {
     abort("argument", "Give the outcome as `y`, or put a formula first: rlcs(y ~ ., data).")
   }
-  parts <- list(y = y, outcome = "y", predictors = column_names(x))
-  if (is.data.frame(y) && ncol(y) == 1L) {
-    parts[c("y", "outcome")] <- list(y[[1L]], column_names(y))
-  }
-  fit_table(
-    x,
-    parts,
-    "x",
-    ...,
-    max_rules = max_rules,
-    weights = weights,
-    balance = balance,
-    task = task,
-    run_params = run_params,
-    pre_trained_lcs = pre_trained_lcs,
-    threads = threads,
-    verbose = verbose
-  )
-}
-
-fit_table <- function(
-  data,
-  parts,
-  arg,
-  ...,
-  max_rules = NULL,
-  weights = NULL,
-  balance = FALSE,
-  task = NULL,
-  run_params = RLCS_hyperparameters(),
-  pre_trained_lcs = NULL,
-  threads = NULL,
-  verbose = NULL
-) {
+  arg <- if (inherits(y, "rlcs_roles")) "data" else "x"
+  data <- training_table(x, arg)
+  roles <- as_roles(y, data)
   plan <- agent_plan(..., run_params = run_params, weighted = TRUE)
   plan$max_rules <- check_count(max_rules, null = TRUE)
   start <- check_start(pre_trained_lcs, c("classification", "regression"))
-  dropped <- setdiff(schema_of(start)$encoder$name, parts$predictors)
+  dropped <- setdiff(schema_of(start)$encoder$name, roles$predictors)
   if (length(dropped) > 0L) {
     abort("data", "`pre_trained_lcs` uses {quoted(dropped)}, which the predictors now lack.")
   }
   known <- schema_of(start) %||%
     list(kind = if (!is.null(task)) check_choice(task, model_kinds[1:2]))
-  table <- table_examples(data, parts, arg, known, weights, balance, threads)
+  table <- table_examples(data, roles, arg, known, weights, balance, threads)
   train(table$examples, table$schema, start, plan, threads, verbose)
+}
+
+as_roles <- function(y, data) {
+  if (inherits(y, "rlcs_roles")) {
+    y
+  } else if (is.data.frame(y) && ncol(y) == 1L) {
+    new_roles(y[[1L]], column_names(y), column_names(data))
+  } else {
+    new_roles(y, "y", column_names(data))
+  }
 }
 
 # The `examples` of a table and their `schema`, which extends the one `known` if there is one.
 table_examples <- function(
   data,
-  parts,
+  roles,
   arg,
   known = NULL,
   weights = NULL,
   balance = FALSE,
   threads = NULL
 ) {
-  if (NROW(parts$y) != nrow(data)) {
+  if (NROW(roles$y) != nrow(data)) {
     abort(
       "data",
-      "The outcome has {NROW(parts$y)} value{?s} for the {nrow(data)} row{?s} of `{arg}`."
+      "The outcome has {NROW(roles$y)} value{?s} for the {nrow(data)} row{?s} of `{arg}`."
     )
   }
-  outcome <- read_outcome(parts$y, parts$outcome, known$kind, known$labels, weights)
+  outcome <- read_outcome(roles$y, roles$outcome, known$kind, known$labels, weights)
   if (check_flag(balance)) {
     outcome$weights <- balanced(outcome)
   }
   if (!is.null(outcome$kept)) {
     data <- table_rows(data, outcome$kept)
   }
-  encoder <- known$encoder %||% fit_encoder(data, parts$predictors, threads, arg)
+  encoder <- known$encoder %||% fit_encoder(data, roles$predictors, threads, arg)
   list(
     examples = new_examples(new_frame(data, encoder, arg), outcome),
-    schema = new_schema(outcome$kind, parts$outcome, outcome$labels, encoder)
+    schema = new_schema(outcome$kind, roles$outcome, outcome$labels, encoder)
   )
 }

@@ -32,8 +32,7 @@
 #' rlcs_predict_sl(predict(stone, iris[c(1, 150), ]), model)
 #' @export
 rlcs_rosetta_stone <- function(input_df, class_col = 1, max_bits = 4) {
-  data <- as_table(input_df, "input_df")
-  check_size(nrow(data), ncol(data))
+  data <- training_table(input_df, "input_df")
   check_count(max_bits, most = 16)
   names <- column_names(data)
   if (!is_string(class_col)) {
