@@ -28,6 +28,8 @@ if ! has_everything; then
     # shellcheck disable=SC2046
     micromamba "$verb" --yes --quiet --prefix "$home/r" --override-channels --channel conda-forge \
       r-base=4.5 pandoc qpdf $(printf 'r-%s ' "${needed[@]}" | tr '[:upper:]' '[:lower:]')
+    # The shell may remember another R from the test above.
+    hash -r
   fi
 fi
 
