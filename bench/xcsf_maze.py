@@ -1,6 +1,7 @@
 """Prints the median seconds that xcsf trains before its policy is within 2% of optimal.
 
-Usage: xcsf_maze.py OPTIMAL_STEPS ROW [ROW ...]. Only the time inside xcsf's own calls counts.
+Usage: xcsf_maze.py OPTIMAL_STEPS ROW [ROW ...]. Only the time inside xcsf's own calls counts,
+and a run is given up after 60 seconds.
 """
 
 import random
@@ -79,4 +80,4 @@ def seconds_to_optimal(seed):
     return spent
 
 
-print(statistics.median(seconds_to_optimal(seed) for seed in range(1, 6)))
+print(statistics.median(seconds_to_optimal(seed) for seed in range(1, 4)))

@@ -4,7 +4,7 @@
 \name{RLCS-package}
 \alias{RLCS}
 \alias{RLCS-package}
-\title{RLCS: Readable IF-THEN Rules from a Learning Classifier System}
+\title{RLCS: Readable Rules from a Learning Classifier System}
 \description{
 Learns IF-THEN rules from any data frame with a Michigan-style learning classifier system, for classification, regression, data mining and reinforcement learning. Models print as a page of rules, explain each prediction, and export to 'SQL' and 'JSON'. The interface follows the original 'RLCS' package by Nicolas Leconte-Demarsy; the engine is written in 'Rust'.
 }
