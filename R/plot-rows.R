@@ -52,8 +52,8 @@ plot_scatter <- function(model, data, rule) {
     ggplot2::scale_shape_manual(values = c("TRUE" = 16, "FALSE" = 1)) +
     (if (schema$kind != "regression") ggplot2::scale_colour_discrete(labels = clipped)) +
     ggplot2::labs(
-      x = clipped(names[[1L]], 50L),
-      y = clipped(c(names, schema$outcome)[[2L]], 50L),
+      x = clipped(names[[1L]], 36L),
+      y = clipped(c(names, schema$outcome)[[2L]], 36L),
       colour = clipped(schema$outcome),
       shape = "Matched",
       title = paste0("Rule ", rule, " votes for ", clipped(vote_labels(one$pop), 40L)),

@@ -46,7 +46,11 @@ plot_rules <- function(model, n) {
       utils::modifyList(bar(.data$from, .data$to), ggplot2::aes(fill = .data$vote)),
       bars
     ) +
-    ggplot2::geom_text(ggplot2::aes(label = .data$label), nudge_y = 0.16, size = 2.7) +
+    ggplot2::geom_text(
+      ggplot2::aes(label = .data$label),
+      nudge_y = 0.16,
+      size = if (length(shown) > 5L) 2.3 else 2.8
+    ) +
     ggplot2::scale_x_continuous(
       breaks = seq_along(shown),
       labels = clipped(schema_of(pop)$encoder$name[shown], 24L),

@@ -29,6 +29,23 @@ suite_row <- function(name, team) {
 }
 report("The open suite, max_rules = Inf", Map(suite_row, names(teams), teams))
 
+# The gain of a merge is as small as the luck of one seed, so it is measured over several.
+mean_accuracy <- function(seed, n_agents) {
+  learner <- rlcs_learner(max_rules = Inf, n_agents = n_agents, threads = 2)
+  fit <- learner$fit
+  learner$fit <- function(train) {
+    set.seed(sample.int(1e6, 1) + seed)
+    fit(train)
+  }
+  mean(sapply(suite, cross_validate, learner = learner)["accuracy", ])
+}
+report(
+  "Mean accuracy on other seeds",
+  lapply(1:4, function(seed) {
+    list(seed = seed, "one agent" = mean_accuracy(seed, 1), "8 merged" = mean_accuracy(seed, 8))
+  })
+)
+
 digits_row <- function(name, team) {
   results <- vapply(
     1:20,

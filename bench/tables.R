@@ -25,7 +25,7 @@ measure <- function(name, data) {
       time <- seconds(model <- learner$fit(train))
       c(
         accuracy = mean(as.character(learner$predict(model, test)) == truth),
-        size = learner$size(model),
+        size = max(learner$size(model), 1),
         ms = 1000 * time,
         log_loss = if (name %in% c("rlcs", "rlcs_whole", "xgboost")) {
           log_loss(model, test, truth)
@@ -74,8 +74,11 @@ compare <- function(title, tasks) {
 invisible(lapply(learners, function(learner) learner$fit(open_suite()$iris)))
 compare("The open suite", open_suite())
 
-# A fixed sample keeps the larger tasks quick.
-thinned <- function(data) data[round(seq(1, nrow(data), length.out = min(nrow(data), 6000))), ]
+# A fixed sample keeps the larger tasks quick. C5.0 takes no logical columns.
+thinned <- function(data) {
+  data[] <- lapply(data, function(x) if (is.logical(x)) factor(x) else x)
+  data[round(seq(1, nrow(data), length.out = min(nrow(data), 6000))), ]
+}
 compare(
   "Other tasks",
   lapply(

@@ -15,7 +15,7 @@ pub struct Rule {
     /// The share of its class that it gets right.
     pub coverage: f64,
     pub numerosity: u32,
-    /// The GA event, review round or step that made it; 0 for a rule that training started from.
+    /// The GA event, review round or step that made it; 0 for one that the GA gave a review.
     pub first_seen: u32,
     /// In a policy, the mean error of `weight`.
     pub error: f64,
