@@ -108,13 +108,15 @@ fn curve(curve: &Robj) -> Result<Vec<Point>> {
     let (stages, steps) = (curve.integers("stage")?, curve.integers("step")?);
     let (rules, scores, losses) =
         (curve.integers("rules")?, curve.reals("score")?, curve.reals("loss")?);
+    // JSON has no NaN, and a point of the curve must not cost a saved model.
+    let finite = |x: f64| if x.is_finite() { x } else { 0.0 };
     let point = |i: usize| {
         Some(Point {
             stage: *STAGES.get((stages[i] as usize).wrapping_sub(1))?,
             step: u32::try_from(*steps.get(i)?).ok()?,
             rules: u32::try_from(*rules.get(i)?).ok()?,
-            score: *scores.get(i)?,
-            loss: *losses.get(i)?,
+            score: finite(*scores.get(i)?),
+            loss: finite(*losses.get(i)?),
         })
     };
     let points: Vec<Point> = (0..stages.len()).filter_map(point).collect();

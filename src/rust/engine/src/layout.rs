@@ -104,12 +104,6 @@ impl Layout {
         Ok(Self { variables, lanes, lane_of_bit })
     }
 
-    /// The layout of plain 0/1 states.
-    pub fn of_states(width: usize) -> Result<Self> {
-        crate::limits::check(0, width, 0)?;
-        Self::new(vec![Variable { scale: Scale::Cuts(vec![0.0]), missing: false }; width])
-    }
-
     pub fn width(&self) -> usize {
         self.lane_of_bit.len()
     }
