@@ -9,8 +9,7 @@ read_outcome <- function(y, name, kind = NULL, labels = NULL, weights = NULL) {
   }
   if (type == "number") {
     y <- as.vector(column_numbers(y, type))
-    values <- unique(y[!is.na(y)])
-    kind <- kind %||% if (length(values) == 2L) "classification" else "regression"
+    kind <- kind %||% if (length(unique(y[!is.na(y)])) == 2L) "classification" else "regression"
   }
   outcome <- if (identical(kind, "regression")) {
     read_values(y, name)

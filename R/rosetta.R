@@ -178,7 +178,7 @@ bucket_code <- function(allowed, variable) {
   choices <- if (all(allowed)) {
     r_missing(terms)
   } else if (any(allowed) && variable$kind %in% c(level_kinds, "logical")) {
-    levels <- if (variable$kind == "logical") list(c("FALSE", "TRUE")) else variable$levels
+    levels <- shown_levels(variable$levels, variable$kind)
     r_set(c(terms, list(levels = levels, allowed = list(allowed))))
   } else {
     edges <- c(-Inf, variable$cuts[[1L]], Inf)

@@ -7,7 +7,7 @@ state_encoder <- function(width) {
 
 # The `state` column of a data frame, or bare states, as a frame for the engine.
 state_frame <- function(data, arg) {
-  states <- if (is.data.frame(data) || is.list(data)) named_column(data, "state", arg) else data
+  states <- if (is.list(data)) named_column(data, "state", arg) else data
   if (is.numeric(states) && length(states) > 0L) {
     abort(
       "data",

@@ -7,9 +7,7 @@ rule_terms <- function(model) {
   terms <- found$terms
   terms$name <- encoder$name[terms$variable]
   terms$kind <- encoder$kind[terms$variable]
-  terms$levels <- encoder$levels[terms$variable]
-  terms$levels[terms$kind == "logical"] <- list(c("FALSE", "TRUE"))
-  terms$levels[terms$kind == "bit"] <- list(c("0", "1"))
+  terms$levels <- shown_levels(encoder$levels[terms$variable], terms$kind)
   terms$is_set <- lengths(terms$levels) > 0L &
     (is.finite(terms$low) | is.finite(terms$high) | lengths(terms$required) | lengths(terms$barred))
   terms$allowed <- vector("list", length(terms$name))
@@ -18,6 +16,13 @@ rule_terms <- function(model) {
   terms$high[terms$is_set] <- Inf
   found$terms <- terms
   found
+}
+
+# Logicals and bits store no levels, but read as if they had two.
+shown_levels <- function(levels, kinds) {
+  levels[kinds == "logical"] <- list(c("FALSE", "TRUE"))
+  levels[kinds == "bit"] <- list(c("0", "1"))
+  levels
 }
 
 # Which levels pass term `i`, as a logical vector.
