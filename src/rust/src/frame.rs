@@ -2,10 +2,10 @@
 
 use crate::fields::{Fields, elements, integers, texts};
 use extendr_api::prelude::*;
-use rlcs_engine::column::Column;
-use rlcs_engine::dataset::{Dataset, Examples, Outcome};
-use rlcs_engine::layout::Layout;
-use rlcs_engine::watch::Watch;
+use rlcs_engine::data::column::Column;
+use rlcs_engine::data::dataset::{Dataset, Examples, Outcome};
+use rlcs_engine::data::encoder::Encoder;
+use rlcs_engine::runtime::monitor::Monitor;
 use rlcs_engine::{Error, Result};
 
 pub struct Frame<'a> {
@@ -85,8 +85,8 @@ impl<'a> Labelled<'a> {
         })
     }
 
-    pub fn encode(self, layout: Layout, watch: &Watch) -> Result<Dataset> {
+    pub fn encode(self, layout: Encoder, monitor: &Monitor) -> Result<Dataset> {
         let columns = self.frame.columns(layout.variables.len())?;
-        Dataset::new(Examples::new(layout, &columns, self.outcome, self.weights, watch)?, watch)
+        Dataset::new(Examples::new(layout, &columns, self.outcome, self.weights, monitor)?, monitor)
     }
 }

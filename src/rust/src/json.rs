@@ -3,7 +3,7 @@
 use crate::fields::{Fields, answer, real_vector, strings};
 use crate::model::{Model, export};
 use extendr_api::prelude::*;
-use rlcs_engine::document::{Document, FORMAT, Input};
+use rlcs_engine::model::json::{Document, FORMAT, Input};
 use rlcs_engine::{Error, Result};
 
 fn owned(texts: Vec<&str>) -> Vec<String> {

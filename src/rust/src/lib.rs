@@ -5,10 +5,10 @@
 
 mod fields;
 mod frame;
-mod host;
 mod json;
 mod model;
 mod reading;
+mod session;
 mod training;
 mod worlds;
 

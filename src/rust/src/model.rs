@@ -3,18 +3,18 @@
 use crate::fields::{Fields, integer_vector, number, real_vector};
 use extendr_api::prelude::*;
 use rlcs_engine::Result;
-use rlcs_engine::bits::Counts;
-use rlcs_engine::document::{check_rule, variable};
-use rlcs_engine::error::ensure;
-use rlcs_engine::layout::Layout;
-use rlcs_engine::population::{Point, Population, Rule, Stage};
-use rlcs_engine::settings::{Selection, Settings};
-use rlcs_engine::vote::Vote;
+use rlcs_engine::data::encoder::Encoder;
+use rlcs_engine::evolution::settings::{Selection, Settings};
+use rlcs_engine::kernels::bits::Counts;
+use rlcs_engine::model::json::{check_rule, variable};
+use rlcs_engine::model::population::{Point, Population, Rule, Stage};
+use rlcs_engine::model::vote::Vote;
+use rlcs_engine::runtime::error::ensure;
 
 const STAGES: [Stage; 4] =
     [Stage::Discovery, Stage::Review, Stage::Compaction, Stage::Reinforcement];
 
-pub fn layout(encoder: &Robj) -> Result<Layout> {
+pub fn layout(encoder: &Robj) -> Result<Encoder> {
     let encoder = Fields::new(encoder)?;
     let (kinds, missing) = (encoder.strings("kind")?, encoder.integers("missing")?);
     let (cuts, levels) = (encoder.list("cuts")?, encoder.list("levels")?);
@@ -26,12 +26,12 @@ pub fn layout(encoder: &Robj) -> Result<Layout> {
         let cuts = cuts[i].as_real_slice().unwrap_or_default();
         variable(kinds[i], cuts, levels[i].len(), missing[i] == 1)
     };
-    Layout::new((0..kinds.len()).map(describe).collect::<Result<_>>()?)
+    Encoder::new((0..kinds.len()).map(describe).collect::<Result<_>>()?)
 }
 
 /// A checked model whose rules stay in R's memory, so that one row is predicted at once.
 pub struct Model<'a> {
-    pub layout: Layout,
+    pub layout: Encoder,
     pub literals: &'a [u32],
     pub votes: Vec<Vote<'a>>,
     pub baseline: &'a [f64],
@@ -63,7 +63,7 @@ impl<'a> Model<'a> {
     }
 
     /// The population of `model`, if it is for this encoding and this many scores.
-    pub fn fitting(model: &Robj, layout: &Layout, columns: usize) -> Result<Population> {
+    pub fn fitting(model: &Robj, layout: &Encoder, columns: usize) -> Result<Population> {
         let model = Model::new(model)?;
         ensure(
             model.layout == *layout && model.baseline.len() == columns,

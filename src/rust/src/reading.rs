@@ -2,28 +2,32 @@
 
 use crate::fields::{Fields, answer, integer_vector, real_vector};
 use crate::frame::Frame;
-use crate::host::Host;
 use crate::model::Model;
+use crate::session::Session;
 use extendr_api::prelude::*;
-use rlcs_engine::condition::{bit_of, literal, value_of};
-use rlcs_engine::planes::Planes;
-use rlcs_engine::reinforcement::policy;
-use rlcs_engine::term::Term;
-use rlcs_engine::vote::{self, Tally};
-use rlcs_engine::{Result, bits, genetic, importance, random};
+use rlcs_engine::Result;
+use rlcs_engine::data::bitmaps::BitmapIndex;
+use rlcs_engine::data::condition::{bit_of, literal, value_of};
+use rlcs_engine::evolution::operators;
+use rlcs_engine::kernels::bits;
+use rlcs_engine::learn::reinforcement::policy;
+use rlcs_engine::model::importance;
+use rlcs_engine::model::term::Term;
+use rlcs_engine::model::vote::{self, Tally};
+use rlcs_engine::runtime::random;
 
-/// What `read(first_row, planes)` says of each batch of rows, joined.
+/// What `read(first_row, bitmaps)` says of each batch of rows, joined.
 fn scan<T: Send + Clone>(
     model: &Model,
     frame: &Robj,
     host: &Robj,
-    read: impl Fn(usize, &Planes) -> Vec<T> + Sync + Send,
+    read: impl Fn(usize, &BitmapIndex) -> Vec<T> + Sync + Send,
 ) -> Result<Vec<T>> {
     let (frame, layout, literals) = (Frame::new(frame)?, &model.layout, model.literals);
     let cells = frame.rows.saturating_mul(8 * layout.lanes.len() + literals.len() / 16);
-    let batches = Host::new(host)?.run_sized(cells, |watch| {
+    let batches = Session::new(host)?.run_sized(cells, |monitor| {
         let columns = frame.columns(layout.variables.len())?;
-        vote::scan(layout, &columns, frame.rows, literals, watch, read)
+        vote::scan(layout, &columns, frame.rows, literals, monitor, read)
     })?;
     Ok(batches.concat())
 }
@@ -41,8 +45,8 @@ fn tally<T: Send + Clone>(
         model.votes.sort_by_key(|vote| vote.action);
     }
     let (votes, baseline) = (&model.votes, model.baseline);
-    scan(&model, frame, host, |_, planes| {
-        let (tally, mut out) = (Tally::new(planes, votes.iter().copied(), baseline), Vec::new());
+    scan(&model, frame, host, |_, bitmaps| {
+        let (tally, mut out) = (Tally::new(bitmaps, votes.iter().copied(), baseline), Vec::new());
         (0..tally.rows).for_each(|row| read(&tally, row, &mut out));
         out
     })
@@ -79,7 +83,7 @@ fn engine_payoffs(model: Robj, frame: Robj, host: Robj) -> List {
     answer(|| {
         let model = Model::new(&model)?;
         let (rules, actions) = (model.population()?.rules, model.baseline.len());
-        scan(&model, &frame, &host, |_, planes| policy::payoffs(rules.iter(), planes, actions))
+        scan(&model, &frame, &host, |_, bitmaps| policy::payoffs(rules.iter(), bitmaps, actions))
     })
 }
 
@@ -89,10 +93,10 @@ fn engine_matches(model: Robj, frame: Robj, host: Robj) -> List {
     answer(|| {
         let model = Model::new(&model)?;
         let votes = &model.votes;
-        let pairs = scan(&model, &frame, &host, |first_row, planes| {
-            let (mut pairs, mut matched) = (Vec::new(), planes.all().to_vec());
+        let pairs = scan(&model, &frame, &host, |first_row, bitmaps| {
+            let (mut pairs, mut matched) = (Vec::new(), bitmaps.all().to_vec());
             for (rule, vote) in votes.iter().enumerate() {
-                planes.match_into(vote.literals, &mut matched);
+                bitmaps.match_into(vote.literals, &mut matched);
                 pairs.extend(
                     bits::ones(&matched).map(|row| ((first_row + row) as u32, rule as u32)),
                 );
@@ -165,8 +169,8 @@ fn engine_patterns(model: Robj) -> List {
 fn engine_cover(state: &[u8], wildcard_prob: f64, seed: f64) -> List {
     answer(|| {
         let state: Vec<u32> = (0..).zip(state).map(|(bit, &c)| literal(bit, c == b'1')).collect();
-        let fixed = genetic::specificity(state.len(), wildcard_prob);
-        Ok(pattern(&genetic::cover(&state, fixed, &mut random::stream(seed as u64)), state.len()))
+        let fixed = operators::specificity(state.len(), wildcard_prob);
+        Ok(pattern(&operators::cover(&state, fixed, &mut random::stream(seed as u64)), state.len()))
     })
 }
 

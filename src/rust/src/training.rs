@@ -2,17 +2,20 @@
 
 use crate::fields::{Fields, answer, elements, integer_vector, real_vector};
 use crate::frame::{Frame, Labelled};
-use crate::host::{Host, Line};
 use crate::model::{self, Model, export};
+use crate::session::{Line, Session};
 use extendr_api::prelude::*;
-use rlcs_engine::agents::{self, Cluster, Job, Learner, Team};
-use rlcs_engine::dataset::{Dataset, Examples};
-use rlcs_engine::error::ensure;
-use rlcs_engine::population::Population;
-use rlcs_engine::random::Random;
-use rlcs_engine::watch::{Watch, try_spread};
-use rlcs_engine::weighted::{self, Size, mining};
-use rlcs_engine::{Error, Result, cuts, limits};
+use rlcs_engine::data::cuts;
+use rlcs_engine::data::dataset::{Dataset, Examples};
+use rlcs_engine::learn::agents::{self, Cluster, Job, Learner, Team};
+use rlcs_engine::learn::mining;
+use rlcs_engine::learn::weighted::{self, Size};
+use rlcs_engine::model::population::Population;
+use rlcs_engine::runtime::error::ensure;
+use rlcs_engine::runtime::limits;
+use rlcs_engine::runtime::monitor::{Monitor, try_parallel_map};
+use rlcs_engine::runtime::random::Random;
+use rlcs_engine::{Error, Result};
 
 /// The cuts of each column of `frame`, and whether it has missing values.
 #[extendr]
@@ -21,10 +24,12 @@ fn engine_cuts(frame: Robj, host: Robj) -> List {
         let frame = Frame::new(&frame)?;
         let columns = frame.plain_columns();
         let most = cuts::allowance(frame.rows, columns.len());
-        let found = Host::new(&host)?.run_sized(
+        let found = Session::new(&host)?.run_sized(
             frame.rows.saturating_mul(32 * columns.len()),
-            |watch| {
-                try_spread(columns, |column| watch.check().map(|()| cuts::choose(column, most)))
+            |monitor| {
+                try_parallel_map(columns, |column| {
+                    monitor.check().map(|()| cuts::choose(column, most))
+                })
             },
         )?;
         let missing: Vec<bool> = found.iter().map(|found| found.1).collect();
@@ -60,10 +65,10 @@ impl Goal {
         found: Population,
         data: &Dataset,
         random: &mut Random,
-        watch: &Watch,
+        monitor: &Monitor,
     ) -> Result<Population> {
         match self.learner {
-            Learner::Weighted => weighted::finish(found, data, self.size, random, watch),
+            Learner::Weighted => weighted::finish(found, data, self.size, random, monitor),
             Learner::Accuracy => Ok(found),
         }
     }
@@ -99,18 +104,19 @@ fn on_cluster(line: &Line, jobs: &[(&Job, &Examples)]) -> Result<Vec<Population>
 fn engine_train(data: Robj, encoder: Robj, start: Robj, plan: Robj, host: Robj) -> List {
     answer(|| {
         let (data, layout) = (Labelled::new(&data)?, model::layout(&encoder)?);
-        let (plan, host) = (Fields::new(&plan)?, Host::new(&host)?);
+        let (plan, host) = (Fields::new(&plan)?, Session::new(&host)?);
         let goal = Goal::new(&plan)?;
         let team = team(&plan, goal.learner)?;
         let start = (!start.is_null())
             .then(|| Model::fitting(&start, &layout, data.outcome.columns()))
             .transpose()?;
         let (mut random, remote) = (host.random(), host.cluster.is_some());
-        let trained = host.run(|watch, line| {
-            let data = data.encode(layout, watch)?;
+        let trained = host.run(|monitor, line| {
+            let data = data.encode(layout, monitor)?;
             let cluster: Cluster = &|jobs| on_cluster(line, jobs);
-            let found = team.train(&data, start, remote.then_some(cluster), &mut random, watch)?;
-            goal.finish(found, &data, &mut random, watch)
+            let found =
+                team.train(&data, start, remote.then_some(cluster), &mut random, monitor)?;
+            goal.finish(found, &data, &mut random, monitor)
         })?;
         Ok(export(&trained))
     })
@@ -121,8 +127,8 @@ fn engine_train(data: Robj, encoder: Robj, start: Robj, plan: Robj, host: Robj) 
 fn engine_run_agent(parcel: &[u8], host: Robj) -> List {
     answer(|| {
         let (job, examples): (Job, Examples) = postcard::from_bytes(parcel).map_err(in_transit)?;
-        let trained =
-            Host::new(&host)?.run(|watch, _| job.run(&Dataset::new(examples, watch)?, watch))?;
+        let trained = Session::new(&host)?
+            .run(|monitor, _| job.run(&Dataset::new(examples, monitor)?, monitor))?;
         Ok(Raw::from_bytes(&postcard::to_stdvec(&trained).map_err(in_transit)?))
     })
 }
@@ -132,7 +138,7 @@ fn engine_run_agent(parcel: &[u8], host: Robj) -> List {
 fn engine_merge(data: Robj, encoder: Robj, models: Robj, plan: Robj, host: Robj) -> List {
     answer(|| {
         let (data, layout) = (Labelled::new(&data)?, model::layout(&encoder)?);
-        let (plan, host) = (Fields::new(&plan)?, Host::new(&host)?);
+        let (plan, host) = (Fields::new(&plan)?, Session::new(&host)?);
         let (goal, settings) = (Goal::new(&plan)?, model::settings(plan.get("params")?)?);
         let models = elements(&models).unwrap_or_default().iter();
         ensure(models.len() > 0, "there is none to merge")?;
@@ -140,10 +146,10 @@ fn engine_merge(data: Robj, encoder: Robj, models: Robj, plan: Robj, host: Robj)
             .map(|model| Model::fitting(model, &layout, data.outcome.columns()))
             .collect::<Result<_>>()?;
         let mut random = host.random();
-        let merged = host.run(|watch, _| {
-            let data = data.encode(layout, watch)?;
-            let found = agents::merge(goal.learner, all, &data, &settings, &mut random, watch)?;
-            goal.finish(found, &data, &mut random, watch)
+        let merged = host.run(|monitor, _| {
+            let data = data.encode(layout, monitor)?;
+            let found = agents::merge(goal.learner, all, &data, &settings, &mut random, monitor)?;
+            goal.finish(found, &data, &mut random, monitor)
         })?;
         Ok(export(&merged))
     })
@@ -154,11 +160,11 @@ fn engine_merge(data: Robj, encoder: Robj, models: Robj, plan: Robj, host: Robj)
 fn engine_mine(data: Robj, encoder: Robj, most: f64, depth: f64, host: Robj) -> List {
     answer(|| {
         let (data, layout) = (Labelled::new(&data)?, model::layout(&encoder)?);
-        let host = Host::new(&host)?;
+        let host = Session::new(&host)?;
         let mut random = host.random();
-        let found = host.run(|watch, _| {
-            let data = data.encode(layout, watch)?;
-            mining::mine(&data, most as usize, depth as usize, &mut random, watch)
+        let found = host.run(|monitor, _| {
+            let data = data.encode(layout, monitor)?;
+            mining::mine(&data, most as usize, depth as usize, &mut random, monitor)
         })?;
         let count = |field: fn(&mining::Finding) -> u32| integer_vector(found.iter().map(field));
         let rules = found.iter().map(|finding| finding.rule.clone()).collect();

@@ -1,16 +1,17 @@
 //! The routines of reinforcement learning, for built-in grids and for worlds written in R.
 
 use crate::fields::{Fields, answer, failure, integer_vector, number, texts};
-use crate::host::{Host, evaluate};
 use crate::model::{self, Model, export};
+use crate::session::{Session, evaluate};
 use extendr_api::prelude::*;
-use rlcs_engine::condition::{Literal, literal, value_of};
-use rlcs_engine::error::ensure;
-use rlcs_engine::random::Random;
-use rlcs_engine::reinforcement::grid::{Game, Grid};
-use rlcs_engine::reinforcement::{self, Task, World, policy};
-use rlcs_engine::watch::Watch;
-use rlcs_engine::{Error, Result, random};
+use rlcs_engine::data::condition::{Literal, literal, value_of};
+use rlcs_engine::learn::reinforcement::grid::{Game, Grid};
+use rlcs_engine::learn::reinforcement::{self, Task, World, policy};
+use rlcs_engine::runtime::error::ensure;
+use rlcs_engine::runtime::monitor::Monitor;
+use rlcs_engine::runtime::random;
+use rlcs_engine::runtime::random::Random;
+use rlcs_engine::{Error, Result};
 
 /// A world in R, as ready-made calls: one for each agent, and to `act` one for each action too.
 struct Script<'a> {
@@ -20,7 +21,7 @@ struct Script<'a> {
     reset: &'a [Robj],
     width: usize,
     steps: usize,
-    host: &'a Host<'a>,
+    host: &'a Session<'a>,
 }
 
 fn breach(function: &str, expected: &str, steps: usize) -> Error {
@@ -76,15 +77,15 @@ fn grid(spec: &Fields, random: Random) -> Result<Grid> {
 fn inhabit<T: Send>(
     world: &Fields,
     width: usize,
-    host: &Host,
-    work: impl FnOnce(&mut dyn World, Random, &Watch) -> Result<T> + Send,
+    host: &Session,
+    work: impl FnOnce(&mut dyn World, Random, &Monitor) -> Result<T> + Send,
 ) -> Result<T> {
     let mut random = host.random();
     if let Some(spec) = world.optional("grid") {
         let mut grid = grid(&Fields::new(spec)?, random::fork(&mut random))?;
         ensure(grid.fits(width, world.count("agents")?), "it does not fit the world")?;
         grid.tour = world.flag("tour")?.then_some(0);
-        return host.run(|watch, _| work(&mut grid, random, watch));
+        return host.run(|monitor, _| work(&mut grid, random, monitor));
     }
     let mut script = Script {
         sense: world.list("sense")?,
@@ -95,7 +96,7 @@ fn inhabit<T: Send>(
         steps: 0,
         host,
     };
-    work(&mut script, random, &Watch::default())
+    work(&mut script, random, &Monitor::default())
 }
 
 /// The policy learned, and the `failure` that ended the run early, if one did.
@@ -115,8 +116,8 @@ fn engine_train_rl(world: Robj, start: Robj, plan: Robj, host: Robj) -> List {
         };
         let start = start.population()?;
         let (found, error) =
-            inhabit(&world, task.width, &Host::new(&host)?, |world, random, watch| {
-                Ok(reinforcement::train(world, &task, &settings, start, random, watch))
+            inhabit(&world, task.width, &Session::new(&host)?, |world, random, monitor| {
+                Ok(reinforcement::train(world, &task, &settings, start, random, monitor))
             })?;
         Ok(list!(found = export(&found), failure = error.as_ref().map(failure).unwrap_or_default()))
     })
@@ -137,15 +138,15 @@ fn engine_evaluate_rl(
         let record = inhabit(
             &Fields::new(&world)?,
             model.layout.width(),
-            &Host::new(&host)?,
-            |world, mut random, watch| {
+            &Session::new(&host)?,
+            |world, mut random, monitor| {
                 policy::evaluate(
                     world,
                     &policy.rules,
                     policy.baseline.len(),
                     length,
                     &mut random,
-                    watch,
+                    monitor,
                 )
             },
         )?;

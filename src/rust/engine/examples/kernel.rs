@@ -1,6 +1,6 @@
 //! Times the counting kernel beside this machine's limits: scalar popcount, and reading memory.
 
-use rlcs_engine::bits::count_within;
+use rlcs_engine::kernels::bits::count_within;
 use std::hint::black_box;
 use std::time::Instant;
 

@@ -1,20 +1,21 @@
 //! The fast code against a plain reading of each row, on seeded random data.
 
 use rand::RngExt;
-use rlcs_engine::agents::{Learner, Team};
-use rlcs_engine::bits::{self, Counts};
-use rlcs_engine::column::Column;
-use rlcs_engine::condition::{Condition, bit_of, value_of};
-use rlcs_engine::dataset::{Dataset, Examples, Outcome};
-use rlcs_engine::layout::{Layout, Scale, Variable};
-use rlcs_engine::population::{Population, Rule};
-use rlcs_engine::random::{self, Random};
-use rlcs_engine::settings::Settings;
-use rlcs_engine::subsumption::{as_accurate, subsume};
-use rlcs_engine::vote::{self, Tally};
-use rlcs_engine::watch::Watch;
-use rlcs_engine::weighted::{self, Size};
-use rlcs_engine::{cuts, genetic};
+use rlcs_engine::data::column::Column;
+use rlcs_engine::data::condition::{Condition, bit_of, value_of};
+use rlcs_engine::data::cuts;
+use rlcs_engine::data::dataset::{Dataset, Examples, Outcome};
+use rlcs_engine::data::encoder::{Encoder, Scale, Variable};
+use rlcs_engine::evolution::operators;
+use rlcs_engine::evolution::settings::Settings;
+use rlcs_engine::evolution::subsumption::{as_accurate, subsume};
+use rlcs_engine::kernels::bits::{self, Counts};
+use rlcs_engine::learn::agents::{Learner, Team};
+use rlcs_engine::learn::weighted::{self, Size};
+use rlcs_engine::model::population::{Population, Rule};
+use rlcs_engine::model::vote::{self, Tally};
+use rlcs_engine::runtime::monitor::Monitor;
+use rlcs_engine::runtime::random::{self, Random};
 
 /// On both sides of a word, and of a batch.
 const SIZES: [usize; 8] = [2, 63, 64, 65, 128, 129, 300, 1030];
@@ -65,11 +66,13 @@ impl Case {
         let label =
             |row: usize| if random.random_bool(0.1) { 2 } else { u32::from(values[1][row] > 2.0) };
         let outcome = Outcome::Classes { labels: (0..rows).map(label).collect(), count: 3 };
-        let (layout, watch) = (Layout::new(variables).unwrap(), Watch::default());
+        let (encoder, monitor) = (Encoder::new(variables).unwrap(), Monitor::default());
         let columns: Vec<Column> = values.iter().map(|x| Column::Real(x)).collect();
-        let data =
-            Dataset::new(Examples::new(layout, &columns, outcome, &[], &watch).unwrap(), &watch)
-                .unwrap();
+        let data = Dataset::new(
+            Examples::new(encoder, &columns, outcome, &[], &monitor).unwrap(),
+            &monitor,
+        )
+        .unwrap();
         Self { values, bits, data, random }
     }
 
@@ -96,7 +99,7 @@ impl Case {
     /// A rule from the first `span` literals of some row, so that rules often overlap.
     fn rule(&mut self, span: usize) -> Rule {
         let (state, fixed) = (self.state(), self.random.random_range(0..6));
-        let condition = genetic::cover(&state[..span.min(state.len())], fixed, &mut self.random);
+        let condition = operators::cover(&state[..span.min(state.len())], fixed, &mut self.random);
         let rule = Rule::new(condition, self.random.random_range(0..3), self.random.random(), 0);
         Rule { counts: self.counts(&rule), ..rule }
     }
@@ -105,13 +108,13 @@ impl Case {
 #[test]
 fn matching_and_counts_agree() {
     for mut case in SIZES.map(Case::new) {
-        for literal in 0..2 * case.data.layout.width() as u32 {
-            let fast: Vec<usize> = bits::ones(case.data.planes.plane(literal)).collect();
+        for literal in 0..2 * case.data.encoder.width() as u32 {
+            let fast: Vec<usize> = bits::ones(case.data.bitmaps.bitmap(literal)).collect();
             assert_eq!(fast, case.matches(&[literal]));
         }
         for _ in 0..100 {
             let rule = case.rule(usize::MAX);
-            let rows = case.data.planes.matches(&rule.condition);
+            let rows = case.data.bitmaps.matches(&rule.condition);
             assert_eq!(
                 bits::count_within(&rows, &rows, &case.data.classes[rule.action]),
                 rule.counts
@@ -126,9 +129,9 @@ fn tightening_and_pruning_keep_the_rows() {
         for _ in 0..100 {
             let rule = case.rule(20);
             let rows = case.matches(&rule.condition);
-            assert_eq!(case.matches(&case.data.layout.tighten(&rule.condition)), rows);
+            assert_eq!(case.matches(&case.data.encoder.tighten(&rule.condition)), rows);
             let same = |without: Counts, with: Counts| without.matched == with.matched;
-            let (pruned, counts) = case.data.planes.prune(
+            let (pruned, counts) = case.data.bitmaps.prune(
                 &rule.condition,
                 &case.data.classes[rule.action],
                 &mut Vec::new(),
@@ -179,13 +182,13 @@ fn the_vote_on_new_rows_agrees() {
         let population = Population { rules, baseline: vec![0.5, -1.0, 0.0], curve: Vec::new() };
         let columns: Vec<Column> = case.values.iter().map(|x| Column::Real(x)).collect();
         let batches = vote::scan(
-            &case.data.layout,
+            &case.data.encoder,
             &columns,
             expected.len(),
             &literals,
-            &Watch::default(),
-            |_, planes| {
-                let tally = Tally::of(&population, planes, &Watch::default()).unwrap();
+            &Monitor::default(),
+            |_, bitmaps| {
+                let tally = Tally::of(&population, bitmaps, &Monitor::default()).unwrap();
                 (0..tally.rows).map(|row| tally.row(row).collect()).collect::<Vec<Vec<f64>>>()
             },
         );
@@ -195,19 +198,19 @@ fn the_vote_on_new_rows_agrees() {
 
 #[test]
 fn trained_rules_carry_their_true_counts() {
-    let watch = Watch::default();
+    let monitor = Monitor::default();
     for mut case in SIZES[1..].iter().map(|&rows| Case::new(rows)) {
         let mut train = |learner| {
             Team::alone(learner, Settings::default())
-                .train(&case.data, None, None, &mut case.random, &watch)
+                .train(&case.data, None, None, &mut case.random, &monitor)
                 .unwrap()
         };
         let (ternary, found) = (train(Learner::Accuracy), train(Learner::Weighted));
         let [page, whole] = [Size::Readable, Size::Whole].map(|size| {
-            weighted::finish(found.clone(), &case.data, size, &mut case.random, &watch).unwrap()
+            weighted::finish(found.clone(), &case.data, size, &mut case.random, &monitor).unwrap()
         });
         for population in [ternary, page, whole] {
-            assert!(vote::merit(&population, &case.data, &watch).unwrap() > 0.8);
+            assert!(vote::merit(&population, &case.data, &monitor).unwrap() > 0.8);
             population.rules.iter().for_each(|rule| assert_eq!(rule.counts, case.counts(rule)));
         }
     }
@@ -219,9 +222,9 @@ fn offspring_match_the_state_they_were_bred_for() {
     for _ in 0..200 {
         let (state, donor) = (case.state(), case.rule(usize::MAX).condition);
         let (own, mate) =
-            (genetic::cover(&state, 5, &mut case.random), genetic::transfer(&donor, &state));
-        let child = genetic::crossover(&own, &mate, &mut case.random);
-        assert!(genetic::mutate(&child, &state, None, &mut case.random).generalises(&state));
+            (operators::cover(&state, 5, &mut case.random), operators::transfer(&donor, &state));
+        let child = operators::crossover(&own, &mate, &mut case.random);
+        assert!(operators::mutate(&child, &state, None, &mut case.random).generalises(&state));
     }
 }
 

@@ -7,8 +7,8 @@
 mod fields;
 #[path = "../../src/frame.rs"]
 mod frame;
-#[path = "../../src/host.rs"]
-mod host;
+#[path = "../../src/session.rs"]
+mod session;
 #[path = "../../src/json.rs"]
 mod json;
 #[path = "../../src/model.rs"]

@@ -1,0 +1,67 @@
+//! Covering and the niche GA's operators. Every offspring still matches the state it was bred for.
+
+use crate::data::condition::{Condition, Literal, bit_of};
+use crate::evolution::settings::Selection;
+use crate::runtime::random::Random;
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+/// How many of `width` bits a covering rule fixes: never none.
+pub fn specificity(width: usize, wildcard_prob: f64) -> usize {
+    width.saturating_sub((width as f64 * wildcard_prob).round_ties_even() as usize).max(1)
+}
+
+/// A condition that fixes `fixed` random literals of `state`.
+pub fn cover(state: &[Literal], fixed: usize, random: &mut Random) -> Condition {
+    state.sample(random, fixed).copied().collect()
+}
+
+/// The index of a parent, given at least one fitness.
+pub fn select(fitness: &[f64], selection: Selection, random: &mut Random) -> usize {
+    match selection {
+        Selection::Tournament(size) => (0..size.clamp(1, 64))
+            .map(|_| random.random_range(0..fitness.len()))
+            .max_by(|&a, &b| fitness[a].total_cmp(&fitness[b]))
+            .unwrap_or(0),
+        Selection::Roulette => {
+            let mut left = random.random::<f64>() * fitness.iter().sum::<f64>();
+            let landed = |share: &f64| {
+                left -= share;
+                left < 0.0
+            };
+            fitness.iter().position(landed).unwrap_or(0)
+        }
+    }
+}
+
+/// Uniform crossover: shared literals stay, and each other one has an even chance.
+pub fn crossover(a: &Condition, b: &Condition, random: &mut Random) -> Condition {
+    let inherited = |l: &Literal| (a.contains(l) && b.contains(l)) || random.random();
+    a.iter().chain(b.iter()).copied().filter(inherited).collect()
+}
+
+/// Flips each position between `#` and the state's bit. Without a `probability`,
+/// about one literal goes and one comes, however wide the state is.
+pub fn mutate(
+    condition: &Condition,
+    state: &[Literal],
+    probability: Option<f64>,
+    random: &mut Random,
+) -> Condition {
+    let free = probability.unwrap_or(1.0 / (condition.len() + 1) as f64);
+    let fix = probability.unwrap_or(1.0 / (state.len() + 1) as f64);
+    let mut child = condition.clone();
+    child.retain(|_| random.random::<f64>() >= free);
+    for &literal in state {
+        if random.random::<f64>() < fix && !condition.contains(&literal) {
+            child.insert(literal);
+        }
+    }
+    child
+}
+
+/// The positions of a rule from another niche, with this state's values.
+pub fn transfer(donor: &Condition, state: &[Literal]) -> Condition {
+    let own = |&l: &Literal| state.binary_search_by_key(&bit_of(l), |&own| bit_of(own)).ok();
+    donor.iter().filter_map(own).map(|position| state[position]).collect()
+}

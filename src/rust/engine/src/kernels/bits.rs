@@ -1,0 +1,79 @@
+//! Sets of rows as 64-bit words, and the counting kernel.
+
+use multiversion::multiversion;
+
+pub fn words(rows: usize) -> usize {
+    rows.div_ceil(64)
+}
+
+/// The set of all `rows`.
+pub fn full(rows: usize) -> Vec<u64> {
+    let mut set = vec![u64::MAX; words(rows)];
+    if let Some(last) = set.last_mut() {
+        *last >>= words(rows) * 64 - rows;
+    }
+    set
+}
+
+pub fn collect(rows: usize, member: impl Fn(usize) -> bool) -> Vec<u64> {
+    let mut set = vec![0; words(rows)];
+    (0..rows).for_each(|row| set[row / 64] |= u64::from(member(row)) << (row % 64));
+    set
+}
+
+#[inline(always)]
+pub fn contains(set: &[u64], row: usize) -> bool {
+    set[row / 64] >> (row % 64) & 1 == 1
+}
+
+#[inline(always)]
+pub fn ones_of(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        position
+    })
+}
+
+#[inline(always)]
+pub fn ones(set: &[u64]) -> impl Iterator<Item = usize> {
+    set.iter().enumerate().flat_map(|(i, &word)| ones_of(word).map(move |bit| i * 64 + bit))
+}
+
+#[inline(always)]
+pub fn intersect(set: &mut [u64], other: &[u64]) {
+    set.iter_mut().zip(other).for_each(|(a, b)| *a &= b);
+}
+
+pub fn subtract(set: &mut [u64], other: &[u64]) {
+    set.iter_mut().zip(other).for_each(|(a, b)| *a &= !b);
+}
+
+pub fn count(set: &[u64]) -> u32 {
+    count_within(set, set, set).matched
+}
+
+/// How many rows a rule matches, and how many of them it gets right.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Counts {
+    pub matched: u32,
+    pub correct: u32,
+}
+
+impl Counts {
+    pub fn accuracy(self) -> f64 {
+        f64::from(self.correct) / f64::from(self.matched.max(1))
+    }
+}
+
+/// Counts the rows in both `parent` and `bitmap`, and those of them in `class`.
+#[multiversion(targets("x86_64+avx2+popcnt", "x86_64+popcnt"))]
+pub fn count_within(parent: &[u64], bitmap: &[u64], class: &[u64]) -> Counts {
+    // Both sums share a word, which halves the vector reductions.
+    let mut sums = 0u64;
+    for ((parent, bitmap), class) in parent.iter().zip(bitmap).zip(class) {
+        let matched = parent & bitmap;
+        sums += u64::from(matched.count_ones()) + (u64::from((matched & class).count_ones()) << 32);
+    }
+    Counts { matched: sums as u32, correct: (sums >> 32) as u32 }
+}

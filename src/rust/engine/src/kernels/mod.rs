@@ -1,0 +1,3 @@
+//! Vectorised loops.
+
+pub mod bits;
