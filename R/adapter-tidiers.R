@@ -28,11 +28,12 @@ tidy.rlcs <- function(x, ...) rlcs_rules(x)
 #' @rdname tidy.rlcs
 #' @export
 glance.rlcs <- function(x, ...) {
+  x <- check_model(x)
   data.frame(
-    kind = schema_of(check_model(x))$kind,
-    n_rules = length(x$pop),
+    kind = schema_of(x)$kind,
+    n_rules = length(rules_of(x)),
     mean_conditions = mean(rule_code(x)$conditions),
-    n_variables = length(unique(rule_terms(x)$terms$variable)),
+    n_variables = length(unique(rule_clauses(x)$clauses$variable)),
     nobs = x$rows
   )
 }
@@ -40,18 +41,22 @@ glance.rlcs <- function(x, ...) {
 #' @rdname tidy.rlcs
 #' @export
 augment.rlcs <- function(x, new_data = NULL, data = NULL, newdata = NULL, ...) {
-  schema <- schema_of(check_model(x, supervised))
+  x <- check_model(x, supervised)
   rows <- as_table(new_data %||% data %||% newdata, "new_data")
   if (is.matrix(rows)) {
     rows <- as.data.frame(rows)
   }
-  if (schema$kind == "regression") {
-    rows$.pred <- predict(x, rows)
-    return(rows)
-  }
-  # A new level is reported once, by the second call.
-  classes <- suppressWarnings(predict(x, rows), "rlcs_warning_level")
-  added <- c(list(classes), as.data.frame(predict(x, rows, type = "prob")))
-  rows[make.unique(paste0(".pred_", c("class", schema$labels)))] <- added
+  added <- prediction_columns(x, rows)
+  rows[names(added)] <- added
   rows
+}
+
+prediction_columns <- function(model, rows) UseMethod("prediction_columns")
+
+#' @export
+prediction_columns.rlcs <- function(model, rows) {
+  # A new level is reported once, by the second call.
+  classes <- suppressWarnings(predict(model, rows), "rlcs_warning_level")
+  added <- c(list(classes), as.data.frame(predict(model, rows, type = "prob")))
+  stats::setNames(added, make.unique(paste0(".pred_", c("class", levels(classes)))))
 }

@@ -1,47 +1,30 @@
-# The encoder: for each variable, its kind and the cuts or levels that turn it into bits.
+# The encoder: each variable's kind and levels, and whether it had gaps in training.
 
-new_encoder <- function(
-  name,
-  kind,
-  cuts = list(double()),
-  levels = list(character()),
-  missing = FALSE
-) {
-  parts <- list(name = name, kind = kind, cuts = cuts, levels = levels, missing = missing)
+new_encoder <- function(name, kind, levels = list(character()), missing = FALSE) {
+  parts <- list(name = name, kind = kind, levels = levels, missing = missing)
   lapply(parts, function(part) rep_len(unname(part), length(name)))
 }
 
 level_kinds <- c("factor", "padded", "ordered")
 
 # Fits an encoder to the columns `names` of the training rows.
-fit_encoder <- function(data, names, threads, arg) {
+fit_encoder <- function(data, names, arg) {
   if (anyNA(names) || !all(nzchar(names))) {
     abort("data", "Column {which(is.na(names) | !nzchar(names))[[1]]} of `{arg}` has no name.")
   }
   places <- column_places(column_names(data), names, arg)
   if (is.matrix(data)) {
-    encoder <- new_encoder(names, if (is.logical(data)) "logical" else "number")
-    frame <- list(rows = nrow(data), values = data, places = places)
-    encoder[c("cuts", "missing")] <- engine(engine_cuts(frame, new_host(threads)))
-    return(encoder)
+    gaps <- if (anyNA(data)) vapply(places, function(place) anyNA(data[, place]), NA) else FALSE
+    return(new_encoder(names, if (is.logical(data)) "logical" else "number", missing = gaps))
   }
   columns <- .subset(data, places)
   other <- which(!is_plain_number(columns, nrow(data)))
   variables <- Map(fit_variable, columns[other], names[other])
   part <- function(name) lapply(variables, `[[`, name)
-  encoder <- new_encoder(names, "number")
+  encoder <- new_encoder(names, "number", missing = vapply(columns, anyNA, NA))
   encoder$kind[other] <- as.character(part("kind"))
-  encoder$cuts[other] <- lapply(part("cuts"), as.double)
   encoder$levels[other] <- lapply(part("levels"), as.character)
   encoder$missing[other] <- vapply(part("missing"), isTRUE, NA)
-  columns[other] <- part("values")
-  cut <- lengths(columns) > 0L
-  found <- engine(engine_cuts(list(rows = nrow(data), values = columns[cut]), new_host(threads)))
-  encoder$cuts[cut] <- found$cuts
-  encoder$missing[cut] <- found$missing
-  for (i in which(encoder$kind[other] == "time")) {
-    encoder$cuts[[other[[i]]]] <- (encoder$cuts[[other[[i]]]] + 1) * variables[[i]]$unit - 1
-  }
   without_identifiers(encoder, arg)
 }
 
@@ -49,21 +32,14 @@ is_plain_number <- function(columns, rows) {
   vapply(columns, is.numeric, NA) & !vapply(columns, is.object, NA) & lengths(columns) == rows
 }
 
-# A variable's part of the encoder, or its `values` where the engine is to choose the cuts.
+# A variable's part of the encoder.
 fit_variable <- function(x, name) {
   kind <- column_kind(x, name)
   if (kind %in% level_kinds) {
     return(fit_levels(x, name, kind))
   }
-  values <- column_numbers(x, kind)
-  unit <- 1
-  if (kind == "time") {
-    # Times are cut at whole days, hours or minutes where that is fine enough.
-    spread <- stats::IQR(values[is.finite(values)])
-    unit <- c(c(86400, 3600, 60)[which(spread >= 50 * c(86400, 3600, 60))], 1)[[1L]]
-    values <- floor(values / unit)
-  }
-  list(kind = kind, values = values, unit = unit)
+  # An empty column is read as logical, whatever it is meant to hold.
+  list(kind = if (kind == "logical" && all(is.na(x))) "empty" else kind, missing = anyNA(x))
 }
 
 fit_levels <- function(x, name, kind) {
@@ -86,8 +62,7 @@ fit_levels <- function(x, name, kind) {
     # A thermometer has at most 126 cuts, and no two levels may merge.
     kind <- "factor"
   }
-  cuts <- if (kind == "ordered") as.double(seq_along(levels[-1L])) else double()
-  list(kind = kind, cuts = cuts, levels = levels, missing = sum(counts) < length(x))
+  list(kind = kind, levels = levels, missing = sum(counts) < length(x))
 }
 
 without_identifiers <- function(encoder, arg) {

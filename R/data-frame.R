@@ -1,15 +1,15 @@
 # A frame is rows as the engine borrows them: numbers, and level numbers of the model's encoder.
 
 model_frame <- function(model, data, arg = "newdata") {
-  schema <- schema_of(model)
   if (missing(data)) {
     abort("argument", "`{arg}` is needed: a model keeps no training rows.")
   }
-  if (schema$kind %in% c("states", "policy")) {
-    state_frame(data, arg)
-  } else {
-    new_frame(data, schema$encoder, arg)
-  }
+  UseMethod("model_frame")
+}
+
+#' @export
+model_frame.rlcs <- function(model, data, arg = "newdata") {
+  new_frame(data, schema_of(model)$encoder, arg)
 }
 
 new_frame <- function(data, encoder, arg) {
@@ -80,7 +80,7 @@ as_numbers <- function(x, encoder, i) {
     return(column_numbers(x, kind))
   }
   # An empty column is read as logical, whatever it is meant to hold.
-  if (all(is.na(x)) || (expected == "logical" && length(encoder$cuts[[i]]) == 0L)) {
+  if (all(is.na(x)) || expected == "empty") {
     return(ifelse(is.na(x), NA_real_, 0))
   }
   if (expected == "logical") {

@@ -2,7 +2,7 @@
 
 state_encoder <- function(width) {
   check_size(0, width)
-  new_encoder(paste0("bit", seq_len(width)), "bit", cuts = rep(list(0), width))
+  new_encoder(paste0("bit", seq_len(width)), "bit")
 }
 
 # The `state` column of a data frame, or bare states, as a frame for the engine.
@@ -50,7 +50,7 @@ state_examples <- function(data, arg, labels = NULL) {
   if (!is.null(outcome$kept)) {
     # Checked before rows go, so that an error names the row as the user counts it.
     schema <- new_schema("states", "class", "", state_encoder(state_width(frame)))
-    match_pairs(bare_model(new_population(no_rules, schema)), frame)
+    match_pairs(bare_model(no_rules(schema)), frame)
     frame <- state_frame(frame$values[outcome$kept], arg)
   }
   new_examples(frame, outcome)

@@ -13,7 +13,8 @@
 #' identical(rlcs_read_json(path), model)
 #' @export
 rlcs_write_json <- function(model, path) {
-  schema <- schema_of(check_model(model))
+  model <- check_model(model)
+  schema <- schema_of(model)
   json <- engine(engine_write_json(engine_model(model), schema, as.double(model$rows)))
   # Written beside the file and then moved, so that a full disk cannot cost an earlier model.
   draft <- tempfile(tmpdir = dirname(check_string(path)))

@@ -14,7 +14,8 @@
 #' cat(rlcs_to_sql(rlcs(Species ~ ., iris)))
 #' @export
 rlcs_to_sql <- function(model) {
-  schema <- schema_of(check_model(model, supervised))
+  model <- check_model(model, supervised)
+  schema <- schema_of(model)
   dialect <- list(
     and = " AND ",
     always = "1 = 1",
@@ -23,10 +24,14 @@ rlcs_to_sql <- function(model) {
     missing = sql_missing
   )
   conditions <- worded_rules(model, dialect)$code
-  votes <- sprintf("CASE WHEN %s THEN %s ELSE 0 END", conditions, number_text(model$pop$weight))
-  by_class <- split(votes, factor(model$pop$action, seq_along(schema$labels)))
+  weights <- paste0(
+    number_text(rules_of(model)$weight),
+    worded_slopes(rules_of(model), "", sql_per)
+  )
+  votes <- sprintf("CASE WHEN %s THEN %s ELSE 0 END", conditions, weights)
+  by_class <- split(votes, factor(rules_of(model)$action, seq_along(schema$labels)))
   scores <- vapply(Map(c, number_text(model$baseline), by_class), sql_sum, "")
-  if (schema$kind == "regression") {
+  if (inherits(model, "rlcs_regression")) {
     return(scores[[1L]])
   }
   classes <- sprintf(
@@ -41,6 +46,13 @@ rlcs_to_sql <- function(model) {
     sql_chain(classes, "\nUNION ALL ", "SELECT * FROM (%s) AS rlcs_part"),
     "\n) AS rlcs_votes ORDER BY ROUND(rlcs_score * 1e9) DESC, rlcs_place LIMIT 1)"
   )
+}
+
+sql_per <- function(name, from, to) {
+  capped <- function(x, end, rising) {
+    sprintf("CASE WHEN %1$s %2$s %3$s THEN %1$s ELSE %3$s END", x, ifelse(rising, "<", ">"), end)
+  }
+  sprintf(" * (%s)", distance_code(sql_quote(name, '"'), from, to, capped))
 }
 
 sql_sum <- function(parts) sql_chain(parts, "\n  + ", "(%s)")
@@ -58,16 +70,16 @@ sql_quote <- function(text, mark) {
   paste0(mark, gsub(mark, strrep(mark, 2L), text, fixed = TRUE), mark)
 }
 
-sql_variable <- function(terms) {
-  name <- sql_quote(terms$name, '"')
-  name <- ifelse(terms$kind %in% level_kinds, sprintf("TRIM(%s)", name), name)
-  ifelse(terms$kind == "bit", sprintf('SUBSTR(TRIM("state"), %d, 1)', terms$variable), name)
+sql_variable <- function(clauses) {
+  name <- sql_quote(clauses$name, '"')
+  name <- ifelse(clauses$kind %in% level_kinds, sprintf("TRIM(%s)", name), name)
+  ifelse(clauses$kind == "bit", sprintf('SUBSTR(TRIM("state"), %d, 1)', clauses$variable), name)
 }
 
-sql_bound <- function(terms, operator, cut) {
-  name <- sql_variable(terms)
+sql_bound <- function(clauses, operator, cut) {
+  name <- sql_variable(clauses)
   clause <- paste(name, operator, number_text(cut))
-  dated <- terms$kind %in% c("date", "time")
+  dated <- clauses$kind %in% c("date", "time")
   clause[dated] <- sprintf(
     paste(
       "CASE WHEN %1$s LIKE '____-__-__%%' THEN REPLACE(%1$s, 'T', ' ') %2$s '%3$s'",
@@ -75,7 +87,7 @@ sql_bound <- function(terms, operator, cut) {
     ),
     sprintf("CAST(%s AS VARCHAR(40))", name[dated]),
     operator[dated],
-    moment_text(cut[dated], terms$kind[dated]),
+    moment_text(cut[dated], clauses$kind[dated]),
     number_text(cut[dated])
   )
   clause
@@ -85,22 +97,22 @@ sql_levels <- function(levels, kind) {
   toString(if (kind == "logical") levels else sql_quote(levels, "'"))
 }
 
-sql_set <- function(terms) {
-  allowed <- unlist(Map(sql_levels, Map(`[`, terms$levels, terms$allowed), terms$kind))
+sql_set <- function(clauses) {
+  allowed <- unlist(Map(sql_levels, Map(`[`, clauses$levels, clauses$allowed), clauses$kind))
   sprintf(
     "%s IN (%s)",
-    sql_variable(terms),
-    ifelse(vapply(terms$allowed, any, NA), allowed, "NULL")
+    sql_variable(clauses),
+    ifelse(vapply(clauses$allowed, any, NA), allowed, "NULL")
   )
 }
 
 # A level that training did not see is missing too.
-sql_missing <- function(terms) {
-  name <- sql_variable(terms)
-  known <- sprintf("%s IN (%s)", name, unlist(Map(sql_levels, terms$levels, terms$kind)))
+sql_missing <- function(clauses) {
+  name <- sql_variable(clauses)
+  known <- sprintf("%s IN (%s)", name, unlist(Map(sql_levels, clauses$levels, clauses$kind)))
   ifelse(
-    terms$kind %in% level_kinds & lengths(terms$levels) > 0L,
-    ifelse(terms$missing, sprintf("(%s IS NULL OR NOT %s)", name, known), known),
-    paste(name, ifelse(terms$missing, "IS NULL", "IS NOT NULL"))
+    clauses$kind %in% level_kinds & lengths(clauses$levels) > 0L,
+    ifelse(clauses$missing, sprintf("(%s IS NULL OR NOT %s)", name, known), known),
+    paste(name, ifelse(clauses$missing, "IS NULL", "IS NOT NULL"))
   )
 }

@@ -61,7 +61,7 @@ agent_plan <- function(
     validate = check_flag(use_validation),
     split_rows = split_horizontal,
     split_columns = split_columns,
-    merged_size = check_count(max_pop_size_parallel, null = TRUE) %||% run_params$max_pop_size,
+    merged_size = check_count(max_pop_size_parallel, null = TRUE),
     cluster = if (!is.null(cluster)) dispatcher(cluster)
   )
 }
@@ -94,5 +94,5 @@ run_agent <- function(parcel, ticket, version) {
   if (!requireNamespace("RLCS", quietly = TRUE) || getNamespaceVersion("RLCS") != version) {
     stop("it needs RLCS ", version, call. = FALSE)
   }
-  list(ticket = ticket, rules = engine(engine_run_agent(parcel, new_host(1))))
+  list(ticket = ticket, rules = engine(engine_run_agent(parcel, new_session(1))))
 }

@@ -38,7 +38,8 @@ rlcs_compact <- function(
   threads = NULL
 ) {
   check_no_dots(...)
-  if (schema_of(check_model(model))$kind == "policy") {
+  model <- check_model(model)
+  if (inherits(model, "rlcs_policy")) {
     return(compact_policy(model, check_count(max_rules, null = TRUE) %||% Inf))
   }
   rlcs_merge(
@@ -68,7 +69,8 @@ rlcs_merge <- function(
   if (!is.list(models) || is.object(models) || length(models) == 0L) {
     reject(models, "a list of RLCS models", "models")
   }
-  schema <- common_schema(lapply(models, check_model, supervised, arg = "models"))
+  models <- lapply(models, check_model, supervised, arg = "models")
+  schema <- common_schema(models)
   data <- training_table(data, "data")
   max_rules <- check_count(max_rules, null = TRUE)
   if (schema$kind == "states") {
@@ -81,15 +83,22 @@ rlcs_merge <- function(
     examples <- table_examples(data, roles, "data", schema, weights, balance)$examples
   }
   schema$labels <- if (schema$kind == "regression") schema$labels else examples$labels
+  # A model that was fitted without slopes stays so.
+  slopes <- any(unlist(lapply(models, function(model) rules_of(model)$slope_on)) > 0L)
   params <- RLCS_hyperparameters(deletion_threshold = 0, max_pop_size = max_rules %||% Inf)
-  plan <- list(weighted = schema$kind != "states", max_rules = max_rules, params = params)
-  host <- training_host(threads, NULL, examples$frame$rows * length(schema$encoder$name))
+  plan <- list(
+    weighted = schema$kind != "states",
+    max_rules = max_rules,
+    slopes = slopes,
+    params = params
+  )
+  session <- training_session(threads, NULL, examples$frame$rows * length(schema$encoder$name))
   found <- engine(engine_merge(
     examples,
     schema$encoder,
     lapply(models, relabelled, schema$labels),
     plan,
-    host
+    session
   ))
   supervised_model(found, schema, examples)
 }

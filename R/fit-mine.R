@@ -34,22 +34,22 @@ rlcs_mine <- function(
   check_no_dots(...)
   check_share(alpha)
   data <- training_table(data, "data")
-  table <- table_examples(data, read_formula(formula, data), "data", threads = threads)
+  table <- table_examples(data, read_formula(formula, data), "data")
   schema <- table$schema
   if (schema$kind == "regression") {
     schema[c("kind", "labels")] <- list("classification", c("high", "low"))
   }
-  host <- training_host(threads, verbose, nrow(data) * ncol(data))
+  session <- training_session(threads, verbose, nrow(data) * ncol(data))
   mined <- engine(engine_mine(
     table$examples,
     schema$encoder,
     check_count(max_findings),
     check_count(max_conditions),
-    host
+    session
   ))
-  pop <- new_population(mined$found$pop, schema)
-  worded <- rule_code(bare_model(pop))
-  counts <- rule_statistics(pop)
+  model <- bare_model(new_rule_table(mined$found$pop, mined$found$terms, schema))
+  worded <- rule_code(model)
+  counts <- rule_statistics(rules_of(model))
   log_p <- stats::phyper(
     mined$correct - 1,
     mined$in_class,

@@ -21,6 +21,8 @@
 #' @param max_rules Whole number, `NULL` or `Inf`. `NULL` picks a readable size from the error on
 #'   held-out rows, a number caps the size, and `Inf` keeps the whole population, which is the
 #'   most accurate and the fastest to fit.
+#' @param slopes Logical: may a rule add its weight for each unit of one number? `FALSE` gives only
+#'   rules with constant weights.
 #' @param task String: `"classification"` or `"regression"`, to overrule what the outcome suggests.
 #' @param weights Numeric vector of case weights, or with a formula the bare name of a column.
 #'   Only their ratios count.
@@ -62,6 +64,7 @@ rlcs.default <- function(
   y,
   ...,
   max_rules = NULL,
+  slopes = TRUE,
   weights = NULL,
   balance = FALSE,
   task = NULL,
@@ -78,6 +81,7 @@ rlcs.default <- function(
   roles <- as_roles(y, data)
   plan <- agent_plan(..., run_params = run_params, weighted = TRUE)
   plan$max_rules <- check_count(max_rules, null = TRUE)
+  plan$slopes <- check_flag(slopes)
   start <- check_start(pre_trained_lcs, c("classification", "regression"))
   dropped <- setdiff(schema_of(start)$encoder$name, roles$predictors)
   if (length(dropped) > 0L) {
@@ -85,7 +89,7 @@ rlcs.default <- function(
   }
   known <- schema_of(start) %||%
     list(kind = if (!is.null(task)) check_choice(task, model_kinds[1:2]))
-  table <- table_examples(data, roles, arg, known, weights, balance, threads)
+  table <- table_examples(data, roles, arg, known, weights, balance)
   train(table$examples, table$schema, start, plan, threads, verbose)
 }
 
@@ -106,8 +110,7 @@ table_examples <- function(
   arg,
   known = NULL,
   weights = NULL,
-  balance = FALSE,
-  threads = NULL
+  balance = FALSE
 ) {
   if (NROW(roles$y) != nrow(data)) {
     abort(
@@ -122,7 +125,7 @@ table_examples <- function(
   if (!is.null(outcome$kept)) {
     data <- table_rows(data, outcome$kept)
   }
-  encoder <- known$encoder %||% fit_encoder(data, roles$predictors, threads, arg)
+  encoder <- known$encoder %||% fit_encoder(data, roles$predictors, arg)
   list(
     examples = new_examples(new_frame(data, encoder, arg), outcome),
     schema = new_schema(outcome$kind, roles$outcome, outcome$labels, encoder)

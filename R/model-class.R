@@ -1,19 +1,22 @@
 #' Models, populations and rules
 #'
 #' A model of class `rlcs` is plain R data. It holds no training rows, and `saveRDS()` saves it
-#' whole. Its elements are `format` (the integer version), `pop`, `baseline` (each class's score
-#' before any rule votes), `curve` (the learning curve, a data frame) and `rows` (the number of
-#' training rows).
+#' whole. Its first class says its kind: `rlcs_classification`, `rlcs_regression`, `rlcs_states` or
+#' `rlcs_policy`. Its elements are `format` (the integer version), `pop`, `baseline` (each class's
+#' score before any rule votes), `curve` (the learning curve, a data frame), `rows` (the number of
+#' training rows) and `held_out_loss` (boosting's squared error on held-out rows, as a share of the
+#' baseline's; otherwise `NULL`).
 #'
-#' `model$pop` is an `rlcs_population`, best rule first. It carries the class labels and the
-#' encoder. `length()`, `[`, `[[`, `c()`, `lapply()` and `sapply()` work on it by rule, and
-#' `model$pop <- model$pop[keep]` is a valid model. In a `for` loop, use `as.list(model$pop)`.
+#' `model$pop` is an `rlcs_population`: a list of rules, best first, that carries the class labels
+#' and the variables. Choose rules with `[` and join them with `c()`;
+#' `model$pop <- model$pop[keep]` is a valid model. The rules themselves cannot be edited.
 #'
 #' A rule is a list of class `rlcs_rule`: the strings `condition_string` and `action`, and the
 #' numbers `match_count`, `correct_count`, `accuracy`, `numerosity`, `first_seen`, `coverage`
-#' (the share of its class that it gets right) and `weight` (its say in the vote). Counts are over
-#' the training rows. In regression a rule is right on a row that lies on the side of the mean
-#' that the rule votes for.
+#' (the share of its class that it gets right) and `weight` (its say in the vote). A rule from
+#' [rlcs()] also has the strings `per` and `origin`, as in [rlcs_rules()]. Counts are over the
+#' training rows. In regression a rule is right on a row that lies on the side of the mean that the
+#' rule votes for.
 #'
 #' @name rlcs_model
 #' @aliases rlcs_population rlcs_rule
@@ -24,9 +27,9 @@
 #' length(model$pop)
 NULL
 
-model_format <- 1L
+model_format <- 2L
 model_kinds <- c("classification", "regression", "states", "policy")
-stages <- c("discovery", "review", "compaction", "reinforcement")
+stages <- c("discovery", "boosting", "compaction", "reinforcement")
 
 # What a population's numbers mean. `senses` names the built-in world that a policy is for.
 new_schema <- function(kind, outcome, labels, encoder, label_type = "character", senses = "") {
@@ -40,30 +43,42 @@ new_schema <- function(kind, outcome, labels, encoder, label_type = "character",
   )
 }
 
-schema_of <- function(x) attr(if (inherits(x, "rlcs")) x[["pop"]] else x, "schema")
+# The rule table. Code in this package reads it, and not `model$pop`, which is built on demand.
+rules_of <- function(model) .subset2(model, "pop")
 
-# `found` is the engine's list of `pop`, `baseline` and `curve`.
+schema_of <- function(x) attr(if (inherits(x, "rlcs")) rules_of(x) else x, "schema")
+
+# `found` is the engine's list of `pop`, `terms`, `baseline`, `curve` and `held_out_loss`.
 new_model <- function(found, schema, rows) {
   found$curve$stage <- structure(found$curve$stage, levels = stages, class = "factor")
   model <- list(
     format = model_format,
-    pop = new_population(found$pop, schema),
+    pop = new_rule_table(found$pop, found$terms, schema),
     baseline = found$baseline,
     curve = list2DF(found$curve),
-    rows = as.double(rows)
+    rows = as.double(rows),
+    held_out_loss = found$held_out_loss
   )
-  structure(model, class = "rlcs")
+  structure(model, class = c(paste0("rlcs_", schema$kind), "rlcs"))
 }
 
-# A model of `pop` alone.
-bare_model <- function(pop) {
-  curve <- list(stage = integer(), step = integer(), rules = integer(), score = 0[0], loss = 0[0])
-  schema <- schema_of(pop)
-  found <- list(pop = pop, baseline = numeric(length(schema$labels)), curve = curve)
+# A model of the `rules` of a rule table alone.
+bare_model <- function(rules) {
+  schema <- schema_of(rules)
+  found <- list(
+    pop = rules,
+    terms = attr(rules, "terms"),
+    baseline = numeric(length(schema$labels)),
+    curve = list(stage = 0L[0], step = 0L[0], rules = 0L[0], score = 0[0], loss = 0[0])
+  )
   new_model(found, schema, 0)
 }
 
-# Checks a model's shape; the engine checks its numbers. With `bare`, a population will do.
+# The model with only the rules numbered `kept`.
+with_rules <- function(model, kept) replace(model, "pop", list(rules_of(model)[kept]))
+
+# Checks a model's shape, and returns it in today's format; the engine checks its numbers.
+# With `bare`, a population will do.
 check_model <- function(
   model,
   kinds = model_kinds,
@@ -72,19 +87,17 @@ check_model <- function(
 ) {
   force(arg)
   if (bare && inherits(model, "rlcs_population")) {
-    model <- bare_model(check_population(model))
+    model <- bare_model(table_of(model))
   }
   if (!inherits(model, "rlcs") || !is.list(model)) {
     reject(model, "an RLCS model", arg)
   }
-  format <- model[["format"]]
-  if (is_number(format) && format > model_format) {
-    abort("format", "The model has format {format}, which needs a newer version of RLCS.")
-  }
-  ensure(is_number(format) && format == model_format, "its format is not known")
-  schema <- schema_of(check_population(model[["pop"]]))
-  ensure(length(model[["baseline"]]) == length(schema$labels), "its baseline does not fit")
-  ensure(is_number(model[["rows"]]) && is.data.frame(model[["curve"]]), "a part is missing")
+  model <- upgraded(model)
+  parts <- unclass(model)
+  schema <- schema_of(check_rule_table(parts[["pop"]]))
+  ensure(inherits(model, paste0("rlcs_", schema$kind)), "its class does not fit its rules")
+  ensure(length(parts[["baseline"]]) == length(schema$labels), "its baseline does not fit")
+  ensure(is_number(parts[["rows"]]) && is.data.frame(parts[["curve"]]), "a part is missing")
   if (!schema$kind %in% kinds) {
     abort(
       "argument",
@@ -113,7 +126,7 @@ is_sound_schema <- function(schema) {
       isTRUE(schema$label_type %in% c("character", "double", "integer", "logical")),
       is_text(schema$labels),
       schema$encoder$kind %in%
-        c("number", "date", "time", "duration", "logical", "bit", level_kinds),
+        c("number", "date", "time", "duration", "logical", "empty", "bit", level_kinds),
       is_text(schema$encoder$name),
       !identical(schema$kind, "regression") || length(schema$labels) == 1L,
       lengths(schema$encoder) == length(schema$encoder$name)
@@ -128,17 +141,13 @@ ensure <- function(sound, fault) {
 
 # The model as the engine reads it.
 engine_model <- function(model) {
-  list(
-    encoder = schema_of(model)$encoder,
-    pop = unclass(model$pop),
-    baseline = model$baseline,
-    curve = model$curve
-  )
+  rules <- rules_of(model)
+  c(unclass(model), list(encoder = schema_of(rules)$encoder, terms = attr(rules, "terms")))
 }
 
 # A model to continue from, or NULL. The original RLCS passes an empty list for none.
 check_start <- function(pre_trained_lcs, kinds, bare = FALSE) {
-  if (is.null(pre_trained_lcs) || identical(pre_trained_lcs, list())) {
+  if (is.null(pre_trained_lcs) || identical(unclass(pre_trained_lcs), list())) {
     return(NULL)
   }
   check_model(pre_trained_lcs, kinds, bare)

@@ -12,22 +12,23 @@
 #' rlcs_explain(model, iris[71, ])
 #' @export
 rlcs_explain <- function(model, newdata) {
-  labels <- schema_of(check_model(model, supervised))$labels
+  model <- check_model(model, supervised)
+  labels <- schema_of(model)$labels
   frame <- model_frame(model, newdata)
   pairs <- match_pairs(model, frame)
-  used <- which(tabulate(pairs$rule, length(model$pop)) > 0L)
+  used <- which(tabulate(pairs$rule, length(rules_of(model))) > 0L)
   # A row's entries are places in a list of the baselines and then the rules.
-  text <- c(rep("baseline", length(labels)), character(length(model$pop)))
-  text[length(labels) + used] <- rule_code(bare_model(model$pop[used]))$code
+  text <- c(rep("baseline", length(labels)), character(length(rules_of(model))))
+  text[length(labels) + used] <- rule_code(bare_model(rules_of(model)[used]))$code
   row <- c(rep(seq_len(frame$rows), each = length(labels)), pairs$row)
   by_row <- order(row)
   entry <- c(rep(seq_along(labels), frame$rows), length(labels) + pairs$rule)[by_row]
   list2DF(list(
     row = row[by_row],
-    rule_id = c(rep(NA, length(labels)), seq_along(model$pop))[entry],
+    rule_id = c(rep(NA, length(labels)), seq_along(rules_of(model)))[entry],
     rule = text[entry],
-    action = c(labels, labels[model$pop$action])[entry],
-    contribution = c(model$baseline, model$pop$weight)[entry]
+    action = c(labels, labels[rules_of(model)$action])[entry],
+    contribution = c(rep(model$baseline, frame$rows), pairs$vote)[by_row]
   ))
 }
 
@@ -44,7 +45,8 @@ rlcs_explain <- function(model, newdata) {
 #' rlcs_importance(rlcs(Species ~ ., iris, max_rules = Inf))
 #' @export
 rlcs_importance <- function(model) {
-  names <- schema_of(check_model(model))$encoder$name
+  model <- check_model(model)
+  names <- schema_of(model)$encoder$name
   found <- engine(engine_importance(engine_model(model), as.double(model$rows)))
   total <- max(sum(found$variables), .Machine$double.xmin)
   ranked <- function(...) {

@@ -1,85 +1,71 @@
-# A population is stored by column, so that the engine reads it in place, and used by rule.
-# `literals` holds the conditions one after another, `size` of them for each rule.
+# `model$pop`: a true list of rules, as scripts for the original RLCS expect.
+# It is built from the model's rule table when asked for, and carries that table along.
 
-no_rules <- list(
-  size = integer(),
-  literals = integer(),
-  action = integer(),
-  weight = double(),
-  match_count = integer(),
-  correct_count = integer(),
-  coverage = double(),
-  numerosity = integer(),
-  first_seen = integer(),
-  error = double()
-)
-
-new_population <- function(columns, schema) {
-  structure(columns, schema = schema, class = "rlcs_population")
+new_population <- function(rules, table) {
+  structure(rules, table = table, class = c("rlcs_population", "list"))
 }
 
-check_population <- function(pop) {
-  ensure(inherits(pop, "rlcs_population") && is.list(pop), "`pop` is not a population")
-  ensure(is_sound_schema(schema_of(pop)), "its labels or variables are not described in full")
-  sizes <- lengths(unclass(pop))
-  whole <- identical(names(sizes), names(no_rules)) && all(sizes[-2L] == sizes[[1L]])
-  ensure(whole, "its rules are not all there")
-  pop
-}
+# The last one built, so that `model$pop[[i]]` in a loop costs no more than a list's element.
+last_population <- new.env()
 
-# The columns that every table of rules shares.
-rule_statistics <- function(pop) {
-  list(
-    action = schema_of(pop)$labels[pop$action],
-    match_count = pop$match_count,
-    correct_count = pop$correct_count,
-    accuracy = pop$correct_count / pmax(pop$match_count, 1L),
-    numerosity = pop$numerosity,
-    first_seen = pop$first_seen,
-    coverage = pop$coverage,
-    weight = pop$weight
-  )
-}
-
-# Patterns of 0, 1 and # for states; R code for a data frame.
-condition_strings <- function(pop) {
-  model <- bare_model(check_population(pop))
-  if (schema_of(pop)$kind %in% c("states", "policy")) {
-    engine(engine_patterns(engine_model(model)))
-  } else {
-    rule_code(model)$code
+population_of <- function(model) {
+  if (!identical(last_population$model, model)) {
+    checked <- check_model(model)
+    rules <- lapply(.mapply(list, rule_fields(checked), NULL), `class<-`, "rlcs_rule")
+    last_population$pop <- new_population(rules, rules_of(checked))
+    last_population$model <- model
   }
+  last_population$pop
+}
+
+table_of <- function(pop) {
+  if (is_format_1(pop)) {
+    return(rules_of(from_format_1(list(pop = pop, baseline = 0, rows = 0))))
+  }
+  table <- check_rule_table(attr(pop, "table"))
+  ensure(length(table) == length(pop), "its population was changed other than by `[` or `c()`")
+  table
+}
+
+# The elements of an `rlcs_rule`, each a vector over the rules.
+rule_fields <- function(model) UseMethod("rule_fields")
+
+#' @export
+rule_fields.rlcs <- function(model) {
+  rules <- rules_of(model)
+  c(list(condition_string = rule_code(model)$code), rule_statistics(rules), weighted_fields(rules))
 }
 
 #' @export
-length.rlcs_population <- function(x) length(.subset2(x, "size"))
+`$.rlcs` <- function(x, name) x[[name]]
 
 #' @export
-names.rlcs_population <- function(x) NULL
+`[[.rlcs` <- function(x, i, ...) if (identical(i, "pop")) population_of(x) else NextMethod()
+
+#' @export
+# nolint next: object_name_linter.
+`$<-.rlcs` <- function(x, name, value) `[[<-`(x, name, value)
+
+#' @export
+`[[<-.rlcs` <- function(x, i, value) {
+  if (identical(i, "pop") && inherits(value, "rlcs_population")) {
+    return(replace(upgraded(x), "pop", list(table_of(value))))
+  }
+  NextMethod()
+}
 
 #' @export
 `[.rlcs_population` <- function(x, i) {
+  table <- table_of(x)
+  if (is_format_1(x)) {
+    x <- population_of(bare_model(table))
+  }
   kept <- seq_along(x)[i]
-  if (anyNA(kept)) {
-    abort("argument", "The population has {length(x)} rule{?s}, and the index asks for another.")
-  }
-  columns <- lapply(unclass(x), `[`, kept)
-  firsts <- cumsum(c(1L, x$size))
-  columns$literals <- x$literals[sequence(columns$size, firsts[kept])]
-  new_population(columns, schema_of(x))
+  new_population(.subset(x, kept), table[kept])
 }
 
 #' @export
-`[[.rlcs_population` <- function(x, i) as.list(x[check_count(i, most = length(x))])[[1L]]
-
-#' @export
-as.list.rlcs_population <- function(x, ...) {
-  columns <- c(list(condition_string = condition_strings(x)), rule_statistics(x))
-  if (schema_of(x)$kind == "policy") {
-    columns <- c(columns[c("condition_string", "action")], policy_statistics(x))
-  }
-  lapply(.mapply(list, columns, NULL), `class<-`, "rlcs_rule")
-}
+as.list.rlcs_population <- function(x, ...) `attributes<-`(x[], NULL)
 
 #' @export
 c.rlcs_population <- function(...) {
@@ -87,29 +73,8 @@ c.rlcs_population <- function(...) {
   if (!all(vapply(parts, inherits, NA, "rlcs_population"))) {
     abort("argument", "A population joins only other populations. Take rules with `[`, not `[[`.")
   }
-  schema <- common_schema(parts)
-  columns <- lapply(parts, function(part) relabelled(bare_model(part), schema$labels)$pop)
-  new_population(do.call(Map, c(list(c), unname(columns))), schema)
-}
-
-# The schema that holds the rules of all `parts`, which are models or populations.
-common_schema <- function(parts) {
-  schemas <- lapply(parts, schema_of)
-  schema <- schemas[[1L]]
-  encoding <- function(schema) schema[c("kind", "encoder")]
-  differs <- !vapply(lapply(schemas, encoding), identical, NA, encoding(schema))
-  if (any(differs)) {
-    abort(
-      "argument",
-      "Models 1 and {which(differs)[[1]]} have different encodings,",
-      "so their rules cannot be joined.",
-      "Train them on states of one length, or on the same rows, or from one `pre_trained_lcs`."
-    )
-  }
-  if (schema$kind != "regression") {
-    schema$labels <- unique(unlist(lapply(schemas, `[[`, "labels"), use.names = FALSE))
-  }
-  schema
+  table <- joined_tables(lapply(parts, table_of))
+  new_population(as.list(unlist(lapply(unname(parts), as.list), recursive = FALSE)), table)
 }
 
 #' @export
@@ -123,8 +88,5 @@ common_schema <- function(parts) {
 #' @export
 `[[<-.rlcs_population` <- `[<-.rlcs_population`
 
-#' @importFrom utils str
 #' @export
-str.rlcs_population <- function(object, ...) {
-  cat(" rlcs_population of ", count_of(length(object), "rule"), "\n", sep = "")
-}
+str.rlcs_population <- function(object, ...) str(table_of(object))

@@ -23,36 +23,34 @@
 #' @export
 predict.rlcs <- function(object, newdata, type = NULL, threads = NULL, ...) {
   check_no_dots(...)
-  schema <- schema_of(check_model(object))
-  types <- switch(
-    schema$kind,
-    regression = c("numeric", "response", "score"),
-    policy = c("class", "score"),
-    c("class", "prob", "score")
-  )
+  model <- check_model(object)
+  types <- prediction_types(model)
   type <- check_choice(type %||% types[[1L]], types, "type")
-  frame <- model_frame(object, newdata)
-  model <- engine_model(object)
-  host <- new_host(threads)
-  by_class <- function(scores) {
-    matrix(scores, ncol = length(schema$labels), byrow = TRUE, dimnames = list(NULL, schema$labels))
-  }
-  as_class <- function(codes) structure(codes, levels = schema$labels, class = "factor")
-  if (schema$kind == "policy") {
-    payoffs <- by_class(engine(engine_payoffs(model, frame, host)))
-    known <- replace(payoffs, is.na(payoffs), -Inf)
-    return(if (type == "score") payoffs else as_class(max.col(known, "first")))
-  }
+  predicted(model, model_frame(model, newdata), type, new_session(threads))
+}
+
+# The default comes first.
+prediction_types <- function(model) UseMethod("prediction_types")
+
+#' @export
+prediction_types.rlcs <- function(model) c("class", "prob", "score")
+
+predicted <- function(model, frame, type, session) UseMethod("predicted")
+
+#' @export
+predicted.rlcs <- function(model, frame, type, session) {
   if (type == "class") {
-    return(as_class(engine(engine_classify(model, frame, FALSE, host))))
-  }
-  scores <- engine(engine_score(model, frame, type == "prob" && schema$kind != "states", host))
-  if (schema$kind == "regression") {
-    return(scores)
-  }
-  if (type == "prob" && schema$kind == "states") {
-    proportions(by_class(scores), 1L)
+    as_class(engine(engine_classify(engine_model(model), frame, FALSE, session)), model)
   } else {
-    by_class(scores)
+    by_class(engine(engine_score(engine_model(model), frame, type == "prob", session)), model)
   }
+}
+
+as_class <- function(codes, model) {
+  structure(codes, levels = schema_of(model)$labels, class = "factor")
+}
+
+by_class <- function(scores, model) {
+  labels <- schema_of(model)$labels
+  matrix(scores, ncol = length(labels), byrow = TRUE, dimnames = list(NULL, labels))
 }

@@ -15,48 +15,51 @@
 #' head(print(rlcs_train_sl(rlcs_mux6())), 2)
 #' @export
 print.rlcs <- function(x, n = 40, ...) {
-  writeLines(paste("<rlcs>", headline(check_model(x))))
-  schema <- schema_of(x)
-  if (schema$kind %in% c("states", "policy")) {
-    return(print(x$pop, n = n))
-  }
-  writeLines(baseline_lines(x$baseline, schema))
-  print(x$pop, n = n)
-  invisible(x)
+  model <- check_model(x)
+  writeLines(c(paste("<rlcs>", headline(model)), baseline_lines(model)))
+  invisible(print_first(model, n) %||% x)
 }
 
 #' @rdname print.rlcs
 #' @export
 print.rlcs_population <- function(x, n = 40, ...) {
-  kind <- schema_of(check_population(x))$kind
-  shown <- seq_len(min(check_count(n, least = 0), length(x)))
-  table <- switch(kind, states = state_table(x), policy = policy_table(x))
-  if (is.null(table)) {
-    writeLines(rule_lines(x[shown]))
-  } else if (nzchar(schema_of(x)$senses)) {
-    writeLines(policy_lines(table[shown, ]))
-  } else if (length(shown) > 0L) {
-    print(table[shown, ], digits = 3L, right = kind == "states")
-  }
-  if (length(x) > length(shown)) {
+  invisible(print_first(bare_model(table_of(x)), n) %||% x)
+}
+
+print_first <- function(model, n) {
+  count <- length(rules_of(model))
+  shown <- min(check_count(n, least = 0), count)
+  table <- print_rules(model, seq_len(shown))
+  if (count > shown) {
     writeLines(paste0(
       "... and ",
-      count_of(length(x) - length(shown), "more rule"),
+      count_of(count - shown, "more rule"),
       "; print(n = Inf) shows all."
     ))
   }
-  invisible(table %||% x)
+  table
+}
+
+# Prints the rules numbered `shown`. Kinds that print a table return all of it.
+print_rules <- function(model, shown) UseMethod("print_rules")
+
+#' @export
+print_rules.rlcs <- function(model, shown) {
+  model <- with_rules(model, shown)
+  rules <- rules_of(model)
+  vote <- paste0(
+    label_text(schema_of(rules)$labels[rules$action]),
+    ifelse(rules$weight < 0, " ", " +"),
+    number_text(rules$weight),
+    per_words(rules)
+  )
+  writeLines(if_then(rule_code(model)$code, vote, support_text(model)))
 }
 
 #' @export
 print.rlcs_rule <- function(x, ...) {
   print(list2DF(unclass(x)), digits = 3L, row.names = FALSE)
   invisible(x)
-}
-
-state_table <- function(pop) {
-  columns <- c(list(condition = condition_strings(pop)), rule_statistics(pop))
-  list2DF(columns[names(columns) != "weight"])
 }
 
 count_of <- function(n, noun) {
@@ -68,16 +71,13 @@ count_of <- function(n, noun) {
   )
 }
 
-headline <- function(model) {
-  schema <- schema_of(model)
-  subject <- switch(
-    schema$kind,
-    states = paste0("for ", length(schema$encoder$name), "-bit states"),
-    policy = "of a policy",
-    paste("for", r_name(schema$outcome))
-  )
-  source <- count_of(model$rows, if (schema$kind == "policy") "step" else "row")
-  paste0(count_of(length(model$pop), "rule"), " ", subject, ", from ", source)
+headline <- function(model) paste(count_of(length(rules_of(model)), "rule"), subject(model))
+
+subject <- function(model) UseMethod("subject")
+
+#' @export
+subject.rlcs <- function(model) {
+  paste0("for ", r_name(schema_of(model)$outcome), ", from ", count_of(model$rows, "row"))
 }
 
 label_text <- function(labels) {
@@ -85,40 +85,22 @@ label_text <- function(labels) {
   ifelse(plain, labels, encodeString(labels, quote = '"'))
 }
 
-baseline_lines <- function(baseline, schema) {
-  scores <- paste(label_text(schema$labels), number_text(baseline))
-  if (schema$kind == "regression") {
-    return(paste0("Start from ", number_text(baseline), ", and add each rule that matches."))
-  }
+baseline_lines <- function(model) UseMethod("baseline_lines")
+
+#' @export
+baseline_lines.rlcs <- function(model) {
+  scores <- paste(label_text(schema_of(model)$labels), number_text(model$baseline))
   c(
     "Matching rules add to these scores, and the highest wins:",
     strwrap(toString(scores), indent = 2L, exdent = 2L)
   )
 }
 
-rule_lines <- function(pop) {
-  rules <- rule_statistics(pop)
-  support <- if (schema_of(pop)$kind == "regression") {
-    sprintf("%d rows", rules$match_count)
-  } else {
-    sprintf("right on %d of %d rows", rules$correct_count, rules$match_count)
-  }
-  vote <- paste0(
-    label_text(rules$action),
-    ifelse(rules$weight < 0, " ", " +"),
-    number_text(rules$weight)
-  )
-  if_then(condition_strings(pop), vote, support)
-}
+support_text <- function(model) UseMethod("support_text")
 
-policy_lines <- function(table) {
-  support <- sprintf(
-    "reward %.4g, error %.2g, numerosity %d",
-    table$reward,
-    table$error,
-    table$numerosity
-  )
-  if_then(table$condition, table$action, support)
+#' @export
+support_text.rlcs <- function(model) {
+  sprintf("right on %d of %d rows", rules_of(model)$correct_count, rules_of(model)$match_count)
 }
 
 if_then <- function(condition, action, support) {

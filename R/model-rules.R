@@ -1,13 +1,16 @@
 #' The rules of a model as a data frame
 #'
 #' `eval(str2lang(rule), data) %in% TRUE` gives exactly the rows that a rule matches. A class's
-#' score is its `model$baseline` plus the weights of its matching rules. If `data` has levels that
-#' training did not see, set them to `NA` first, as [predict()][predict.rlcs] does.
+#' score is its `model$baseline` plus `weight * per` over its matching rules. If `data` has levels
+#' that training did not see, set them to `NA` first, as [predict()][predict.rlcs] does.
 #'
 #' @param model An `rlcs` model.
 #' @return A data frame with a row for each rule of `model$pop`: the strings `rule` (R code) and
-#'   `action`, and the numbers `weight`, `n_conditions`, `match_count`, `correct_count`,
-#'   `accuracy` and `coverage`. A policy has `rule`, `condition` (in words, for a built-in world),
+#'   `action`, the numbers `weight`, `n_conditions`, `match_count`, `correct_count`, `accuracy` and
+#'   `coverage`, and the strings `per` (R code for the number that `weight` is multiplied by; `"1"`
+#'   for a rule without a slope) and `origin` (`"evolved"` if the genetic algorithm found the rule,
+#'   and otherwise `"greedy"`).
+#'   A policy has `rule`, `condition` (in words, for a built-in world),
 #'   `action`, `n_conditions`, `reward`, `error`, `numerosity` and `coverage` (the share of the
 #'   moves that it decides). The attribute `baseline` holds the model's, named by class.
 #' @examples
@@ -16,28 +19,28 @@
 #' sum(eval(str2lang(rules$rule[1]), iris))
 #' @export
 rlcs_rules <- function(model) {
-  schema <- schema_of(check_model(model))
-  worded <- rule_code(model)
-  columns <- c(
-    list(rule = worded$code, n_conditions = worded$conditions),
-    rule_statistics(model$pop)
+  model <- check_model(model)
+  baseline <- stats::setNames(model$baseline, schema_of(model)$labels)
+  structure(list2DF(rule_frame(model, rule_code(model))), baseline = baseline)
+}
+
+# The columns of rlcs_rules(), given the rules `worded` as R code.
+rule_frame <- function(model, worded) UseMethod("rule_frame")
+
+#' @export
+rule_frame.rlcs <- function(model, worded) {
+  columns <- rule_statistics(rules_of(model))
+  c(
+    list(rule = worded$code),
+    columns[c("action", "weight")],
+    list(n_conditions = worded$conditions),
+    columns[c("match_count", "correct_count", "accuracy", "coverage")],
+    weighted_fields(rules_of(model))
   )
-  columns <- if (schema$kind == "policy") {
-    words <- list(condition = policy_conditions(model$pop))
-    c(columns["rule"], words, columns[c("action", "n_conditions")], policy_statistics(model$pop))
-  } else {
-    columns[c(
-      "rule",
-      "action",
-      "weight",
-      "n_conditions",
-      "match_count",
-      "correct_count",
-      "accuracy",
-      "coverage"
-    )]
-  }
-  structure(list2DF(columns), baseline = stats::setNames(model$baseline, schema$labels))
+}
+
+weighted_fields <- function(rules) {
+  list(per = per_code(rules), origin = c("greedy", "evolved")[1L + rules$evolved])
 }
 
 rule_code <- function(model) {
@@ -49,27 +52,30 @@ rule_code <- function(model) {
 
 r_name <- function(name) ifelse(make.names(name) == name, name, encodeString(name, quote = "`"))
 
-r_variable <- function(terms) {
+r_variable <- function(clauses) {
   templates <- c(
     padded = 'trimws(%s, whitespace = " ")',
     duration = 'as.numeric(%s, units = "secs")'
   )
   code <- sprintf(
-    ifelse(terms$kind %in% names(templates), templates[terms$kind], "%s"),
-    r_name(terms$name)
+    ifelse(clauses$kind %in% names(templates), templates[clauses$kind], "%s"),
+    r_name(clauses$name)
   )
-  ifelse(terms$kind == "bit", sprintf("substr(state, %1$d, %1$d)", terms$variable), code)
+  ifelse(clauses$kind == "bit", sprintf("substr(state, %1$d, %1$d)", clauses$variable), code)
 }
 
-r_bound <- function(terms, operator, cut) {
+r_bound <- function(clauses, operator, cut) {
   value <- number_text(cut)
   templates <- c(date = 'as.Date("%s")', time = 'as.POSIXct("%s", tz = "UTC")')
-  dated <- terms$kind %in% names(templates)
-  value[dated] <- sprintf(templates[terms$kind[dated]], moment_text(cut[dated], terms$kind[dated]))
-  paste(r_variable(terms), operator, value)
+  dated <- clauses$kind %in% names(templates)
+  value[dated] <- sprintf(
+    templates[clauses$kind[dated]],
+    moment_text(cut[dated], clauses$kind[dated])
+  )
+  paste(r_variable(clauses), operator, value)
 }
 
-r_set <- function(terms) {
+r_set <- function(clauses) {
   word <- function(variable, kind, levels, allowed) {
     # Listing what passes is exact even for new levels, so it is preferred while it is short.
     listed <- sum(allowed) <= max(3L, sum(!allowed)) || all(allowed)
@@ -83,9 +89,13 @@ r_set <- function(terms) {
       paste0(if (!listed) "!", variable, " %in% c(", toString(c(shown, if (!listed) "NA")), ")")
     }
   }
-  unlist(.mapply(word, list(r_variable(terms), terms$kind, terms$levels, terms$allowed), NULL))
+  unlist(.mapply(
+    word,
+    list(r_variable(clauses), clauses$kind, clauses$levels, clauses$allowed),
+    NULL
+  ))
 }
 
-r_missing <- function(terms) {
-  paste0(ifelse(terms$missing, "", "!"), "is.na(", r_name(terms$name), ")")
+r_missing <- function(clauses) {
+  paste0(ifelse(clauses$missing, "", "!"), "is.na(", r_name(clauses$name), ")")
 }

@@ -16,7 +16,7 @@ rlcs_predict_sl <- function(test_env_df, lcs, verbose = FALSE) {
   model <- check_model(lcs, "states", bare = TRUE)
   model$baseline[] <- 0
   frame <- state_frame(test_env_df, "test_env_df")
-  codes <- engine(engine_classify(engine_model(model), frame, TRUE, new_host()))
+  codes <- engine(engine_classify(engine_model(model), frame, TRUE, new_session()))
   if (check_flag(verbose)) {
     print(predict.rlcs(model, test_env_df, type = "score"))
   }
@@ -74,7 +74,7 @@ generate_cover_rule_for_unmatched_instance <- function(state_string, wildcard_pr
 }
 
 match_pairs <- function(model, frame) {
-  engine(engine_matches(engine_model(model), frame, new_host()))
+  engine(engine_matches(engine_model(model), frame, new_session()))
 }
 
 # The characters of one rule's condition.
@@ -91,11 +91,9 @@ rule_pattern <- function(rule, arg) {
 
 pattern_model <- function(pattern) {
   fixed <- which(pattern != "#")
-  rule <- lapply(no_rules, function(column) c(column, 1L))
-  rule$size <- length(fixed)
-  rule$literals <- 2L * (fixed - 1L) + (pattern[fixed] == "1")
-  bare_model(new_population(
-    rule,
-    new_schema("states", "class", "", state_encoder(length(pattern)))
-  ))
+  rule <- lapply(rule_columns, function(column) vector(typeof(column), 1L))
+  rule[c("size", "literals", "action")] <- list(length(fixed), seq_along(fixed) - 1L, 1L)
+  terms <- new_terms(fixed, ifelse(pattern[fixed] == "1", "above", "at_most"))
+  schema <- new_schema("states", "class", "", state_encoder(length(pattern)))
+  bare_model(new_rule_table(rule, terms, schema))
 }

@@ -42,10 +42,10 @@ rlcs_rosetta_stone <- function(input_df, class_col = 1, max_bits = 4) {
   if (nrow(data) == 0L) {
     abort("data", "`input_df` has no rows.")
   }
-  encoder <- fit_encoder(data, names[-class_place], threads = NULL, "input_df")
+  encoder <- fit_encoder(data, names[-class_place], "input_df")
   columns <- frame_columns(data, encoder, "input_df")
-  numeric <- !encoder$kind %in% c(level_kinds, "logical")
-  encoder$cuts[numeric] <- lapply(columns[numeric], bucket_cuts, max_bits)
+  encoder$cuts <- lapply(unname(columns), bucket_cuts, max_bits)
+  encoder$cuts[encoder$kind %in% level_kinds] <- list(double())
   cuts <- stats::setNames(
     ifelse(encoder$kind %in% level_kinds, encoder$levels, encoder$cuts),
     encoder$name
@@ -174,22 +174,22 @@ bucket_code <- function(allowed, variable) {
   }
   or_missing <- variable$missing && allowed[[length(allowed)]]
   allowed <- allowed[seq_len(bucket_counts(variable))]
-  terms <- list(name = variable$name, kind = variable$kind, variable = 1L, missing = or_missing)
+  clauses <- list(name = variable$name, kind = variable$kind, variable = 1L, missing = or_missing)
   choices <- if (all(allowed)) {
-    r_missing(terms)
+    r_missing(clauses)
   } else if (any(allowed) && variable$kind %in% c(level_kinds, "logical")) {
     levels <- shown_levels(variable$levels, variable$kind)
-    r_set(c(terms, list(levels = levels, allowed = list(allowed))))
+    r_set(c(clauses, list(levels = levels, allowed = list(allowed))))
   } else {
     edges <- c(-Inf, variable$cuts[[1L]], Inf)
     steps <- diff(c(FALSE, allowed, FALSE))
     bound <- function(cut, above) {
-      if (is.finite(cut)) bound_clause(terms, cut, above, list(bound = r_bound))
+      if (is.finite(cut)) bound_clause(clauses, cut, above, list(bound = r_bound))
     }
     interval <- function(low, high) paste(c(bound(low, TRUE), bound(high, FALSE)), collapse = " & ")
     unlist(Map(interval, edges[steps > 0], edges[steps < 0]))
   }
-  choices <- c(choices, if (or_missing) r_missing(terms))
+  choices <- c(choices, if (or_missing) r_missing(clauses))
   if (length(choices) > 1L) {
     paste0("(", paste(choices, collapse = " | "), ")")
   } else {

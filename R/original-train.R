@@ -39,7 +39,7 @@ rlcs_train_sl <- function(
   encoder <- schema_of(start)$encoder %||% state_encoder(state_width(examples$frame))
   schema <- new_schema("states", "class", examples$labels, encoder)
   model <- train(examples, schema, start, plan, threads, verbose)
-  if (length(model$pop) == 0L) {
+  if (length(rules_of(model)) == 0L) {
     warn(
       "empty",
       "The model is empty: no rule reached the accuracy of {run_params$deletion_threshold}",
@@ -53,10 +53,10 @@ said <- new.env()
 
 train <- function(examples, schema, start, plan, threads, verbose) {
   cells <- plan$agents * examples$frame$rows * length(schema$encoder$name)
-  host <- training_host(threads, verbose, cells)
-  host$cluster <- plan$cluster
+  session <- training_session(threads, verbose, cells)
+  session$cluster <- plan$cluster
   start <- if (!is.null(start)) relabelled(start, schema$labels)
-  found <- engine(engine_train(examples, schema$encoder, start, plan, host))
+  found <- engine(engine_train(examples, schema$encoder, start, plan, session))
   announce(supervised_model(found, schema, examples), verbose)
 }
 

@@ -1,9 +1,9 @@
 # Plots of a whole model: where it looks, and how it learned.
 
 plot_bits <- function(model) {
-  pop <- model$pop
+  pop <- rules_of(model)
   uses <- data.frame(
-    bit = pop$literals %/% 2L + 1L,
+    bit = attr(pop, "terms")$variable[pop$literals + 1L],
     fixed = rep(pop$size, pop$size),
     rules = rep(1, sum(pop$size))
   )
@@ -55,27 +55,25 @@ plot_interactions <- function(model, n) {
     no_grid()
 }
 
+curve_labels <- function(model) UseMethod("curve_labels")
+
+#' @export
+curve_labels.rlcs <- function(model) c(x = "Steps", y = "Accuracy")
+
 # The curve's score against its `step` or its number of `rules`.
 plot_curve <- function(model, along) {
-  kind <- schema_of(model)$kind
+  labels <- curve_labels(model)
   curve <- model$curve
   if (nrow(curve) == 0L) {
     abort("argument", "The model has no learning curve.")
   }
   panels <- c(
     discovery = "Discovery: each training row's best rule",
-    review = "Whole population, on held-out rows",
+    boosting = "Whole population, on held-out rows",
     compaction = "Readable model, on training rows",
     reinforcement = "The best known moves, over the states seen"
   )
   curve$panel <- factor(curve$stage, names(panels), panels)
-  steps <- if (kind == "policy") {
-    "Moves"
-  } else if (kind == "states") {
-    "Events of the genetic algorithm"
-  } else {
-    "Steps"
-  }
   canvas(curve, ggplot2::aes(.data[[along]], .data$score)) +
     ggplot2::geom_line(
       data = curve[curve$panel %in% curve$panel[duplicated(curve$panel)], ],
@@ -85,8 +83,8 @@ plot_curve <- function(model, along) {
     ggplot2::facet_wrap("panel", scales = "free_x") +
     ggplot2::scale_x_continuous(breaks = whole_breaks) +
     ggplot2::labs(
-      x = if (along == "step") steps else "Rules",
-      y = switch(kind, regression = "R squared", policy = "Discounted reward", "Accuracy"),
+      x = if (along == "step") labels[["x"]] else "Rules",
+      y = labels[["y"]],
       title = if (along == "step") "Learning curve" else "What more rules buy"
     ) +
     ggplot2::theme(panel.spacing = ggplot2::unit(1.5, "lines"))

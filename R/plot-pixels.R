@@ -9,23 +9,27 @@ plot_pixels <- function(model, data, class, width) {
   }
   classes <- as.character(
     class %||%
-      if (is.null(data) || schema$kind == "regression") schema$labels else predict(model, data)
+      if (is.null(data) || inherits(model, "rlcs_regression")) {
+        schema$labels
+      } else {
+        predict(model, data)
+      }
   )
   lapply(classes, check_choice, schema$labels, "class")
   frame <- if (!is.null(data)) one_row(model, data)
-  pop <- if (is.null(data)) model$pop else model$pop[match_pairs(model, frame)$rule]
-  found <- rule_terms(bare_model(pop))
-  terms <- found$terms
-  wish <- is.finite(terms$low) - is.finite(terms$high)
-  wish[terms$is_set] <- vapply(
-    terms$allowed[terms$is_set],
+  pop <- if (is.null(data)) rules_of(model) else rules_of(model)[match_pairs(model, frame)$rule]
+  found <- rule_clauses(bare_model(pop))
+  clauses <- found$clauses
+  wish <- is.finite(clauses$low) - is.finite(clauses$high)
+  wish[clauses$is_set] <- vapply(
+    clauses$allowed[clauses$is_set],
     function(allowed) allowed[[length(allowed)]] - allowed[[1L]],
     0
   )
   wishes <- tapply(
-    wish[found$term] * pop$weight[found$rule],
+    wish[found$clause] * pop$weight[found$rule],
     list(
-      factor(terms$variable[found$term], seq_len(pixels)),
+      factor(clauses$variable[found$clause], seq_len(pixels)),
       factor(schema$labels[pop$action[found$rule]], unique(classes))
     ),
     sum,

@@ -2,25 +2,25 @@
 
 plot_scatter <- function(model, data, rule) {
   schema <- schema_of(model)
-  one <- bare_model(model$pop[rule])
-  terms <- rule_terms(one)$terms
+  one <- bare_model(rules_of(model)[rule])
+  clauses <- rule_clauses(one)$clauses
   ranked <- rlcs_importance(model)$variables$variable
-  names <- utils::head(unique(c(intersect(ranked, terms$name), ranked)), 2L)
+  names <- utils::head(unique(c(intersect(ranked, clauses$name), ranked)), 2L)
   frame <- model_frame(model, data, "data")
   axes <- lapply(column_places(column_names(data), names, "data"), table_column, data = data)
   outcome <- outcome_in(data, schema$outcome) %||% predict(model, data)
   points <- list2DF(list(
     x = axes[[1L]],
     y = if (length(axes) > 1L) axes[[2L]] else outcome,
-    outcome = if (schema$kind == "regression") outcome else as.factor(outcome),
+    outcome = if (inherits(model, "rlcs_regression")) outcome else as.factor(outcome),
     matched = seq_len(frame$rows) %in% match_pairs(one, frame)$row
   ))
   is_scale <- !vapply(points[1:2], function(x) is.factor(x) || is.character(x) || is.logical(x), NA)
   # Jitter with a seed of its own leaves R's random numbers alone.
   jitter <- ggplot2::position_jitter(0.25 * !is_scale[[1L]], 0.25 * !is_scale[[2L]], seed = 1)
   bounds <- function(name) {
-    at <- which(terms$name == name & terms$kind == "number")
-    if (length(at) == 1L) c(terms$low[[at]], terms$high[[at]]) else c(-Inf, Inf)
+    at <- which(clauses$name == name & clauses$kind == "number")
+    if (length(at) == 1L) c(clauses$low[[at]], clauses$high[[at]]) else c(-Inf, Inf)
   }
   box <- c(bounds(names[[1L]]), bounds(c(names, "")[[2L]]))
   picture <- canvas(
@@ -50,14 +50,14 @@ plot_scatter <- function(model, data, rule) {
       na.rm = TRUE
     ) +
     ggplot2::scale_shape_manual(values = c("TRUE" = 16, "FALSE" = 1)) +
-    (if (schema$kind != "regression") ggplot2::scale_colour_discrete(labels = clipped)) +
+    (if (is.factor(points$outcome)) ggplot2::scale_colour_discrete(labels = clipped)) +
     ggplot2::labs(
       x = clipped(names[[1L]], 36L),
       y = clipped(c(names, schema$outcome)[[2L]], 36L),
       colour = clipped(schema$outcome),
       shape = "Matched",
-      title = paste0("Rule ", rule, " votes for ", clipped(vote_labels(one$pop), 40L)),
-      subtitle = rule_labels(one$pop, 75L, 4L)
+      title = paste0("Rule ", rule, " votes for ", clipped(vote_labels(one), 40L)),
+      subtitle = rule_labels(rules_of(one), 75L, 4L)
     )
 }
 
@@ -72,7 +72,7 @@ one_row <- function(model, data) {
 plot_explanation <- function(model, data, n) {
   one_row(model, data)
   scores <- predict(model, data, type = "score")
-  regression <- schema_of(model)$kind == "regression"
+  regression <- inherits(model, "rlcs_regression")
   parts <- rlcs_explain(model, data)
   # The leading classes are the ones that the prediction was between.
   leaders <- if (regression) {
@@ -89,7 +89,7 @@ plot_explanation <- function(model, data, n) {
   parts$label <- ifelse(minor, "other rules", "baseline")
   named <- !minor & !is.na(parts$rule_id)
   ids <- parts$rule_id[named]
-  parts$label[named] <- sprintf("%d. %s", ids, rule_labels(model$pop[ids], 52L, 2L))
+  parts$label[named] <- sprintf("%d. %s", ids, rule_labels(rules_of(model)[ids], 52L, 2L))
   if (nrow(parts) == 0L) {
     abort("argument", "No rule matches this row, so it gets the baseline.")
   }

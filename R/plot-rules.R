@@ -3,23 +3,24 @@
 most_chart_columns <- 7L
 
 plot_rules <- function(model, n) {
-  pop <- model$pop[seq_len(min(n, length(model$pop)))]
-  found <- rule_terms(bare_model(pop))
-  terms <- lapply(found$terms, `[`, found$term)
-  by_use <- as.integer(names(sort(table(terms$variable), decreasing = TRUE)))
+  pop <- rules_of(model)[seq_len(min(n, length(rules_of(model))))]
+  votes <- vote_labels(bare_model(pop))
+  found <- rule_clauses(bare_model(pop))
+  clauses <- lapply(found$clauses, `[`, found$clause)
+  by_use <- as.integer(names(sort(table(clauses$variable), decreasing = TRUE)))
   shown <- utils::head(by_use, most_chart_columns)
-  hidden <- tabulate(found$rule[!terms$variable %in% shown], length(pop))
-  drawn <- which(terms$variable %in% shown)
+  hidden <- tabulate(found$rule[!clauses$variable %in% shown], length(pop))
+  drawn <- which(clauses$variable %in% shown)
   if (length(drawn) == 0L) {
     abort("argument", "These rules have no conditions to plot.")
   }
   cells <- data.frame(
-    x = match(terms$variable[drawn], shown),
+    x = match(clauses$variable[drawn], shown),
     y = found$rule[drawn],
-    label = vapply(drawn, term_label, "", terms, room = 100L %/% max(length(shown), 3L)),
-    vote = vote_labels(pop)[found$rule[drawn]]
+    label = vapply(drawn, clause_label, "", clauses, room = 100L %/% max(length(shown), 3L)),
+    vote = votes[found$rule[drawn]]
   )
-  spans <- lapply(drawn, term_spans, terms, schema_of(pop)$encoder)
+  spans <- lapply(drawn, clause_spans, clauses)
   bars <- cbind(
     cells[rep(seq_along(drawn), vapply(spans, nrow, 1L)), ],
     do.call(rbind, spans),
@@ -28,7 +29,7 @@ plot_rules <- function(model, n) {
   rule_names <- sprintf(
     "%d. %s (%+.3g)%s",
     seq_along(pop),
-    clipped(vote_labels(pop), 18L),
+    clipped(votes, 18L),
     pop$weight,
     ifelse(hidden > 0L, sprintf("\n(and %d more)", hidden), "")
   )
@@ -67,7 +68,7 @@ plot_rules <- function(model, n) {
     ggplot2::labs(
       x = NULL,
       y = NULL,
-      title = if (length(pop) < length(model$pop)) {
+      title = if (length(pop) < length(rules_of(model))) {
         paste("The first", length(pop), "of", headline(model))
       } else {
         headline(model)
@@ -77,36 +78,35 @@ plot_rules <- function(model, n) {
     no_grid(legend.position = "none", plot.margin = ggplot2::margin(6, 60, 6, 6))
 }
 
-# The parts of a variable's range, from 0 to 1, that pass term `i`.
-term_spans <- function(i, terms, encoder) {
-  if (terms$is_set[[i]]) {
-    steps <- diff(c(FALSE, terms$allowed[[i]], FALSE))
+# The parts of a variable's range, from 0 to 1, that pass clause `i`.
+clause_spans <- function(i, clauses) {
+  if (clauses$is_set[[i]]) {
+    steps <- diff(c(FALSE, clauses$allowed[[i]], FALSE))
     return(
       data.frame(from = which(steps > 0) - 1, to = which(steps < 0) - 1) /
-        length(terms$allowed[[i]])
+        length(clauses$allowed[[i]])
     )
   }
-  cuts <- c(encoder$cuts[[terms$variable[[i]]]], Inf)
-  to <- if (isTRUE(terms$missing[[i]])) 0 else mean(cuts <= terms$high[[i]])
-  data.frame(from = mean(cuts <= terms$low[[i]]), to = to)
+  to <- if (isTRUE(clauses$missing[[i]])) 0 else clauses$share_up_to_high[[i]]
+  data.frame(from = min(1 - clauses$share_above_low[[i]], to), to = to)
 }
 
-term_label <- function(i, terms, room) {
-  term <- lapply(terms, `[[`, i)
-  if (term$is_set) {
-    listed <- sum(term$allowed) <= sum(!term$allowed)
+clause_label <- function(i, clauses, room) {
+  clause <- lapply(clauses, `[[`, i)
+  if (clause$is_set) {
+    listed <- sum(clause$allowed) <= sum(!clause$allowed)
     return(clipped(
-      paste0(if (!listed) "not ", toString(term$levels[term$allowed == listed])),
+      paste0(if (!listed) "not ", toString(clause$levels[clause$allowed == listed])),
       room
     ))
   }
-  bounds <- c(term$low, term$high)
+  bounds <- c(clause$low, clause$high)
   if (all(is.infinite(bounds))) {
-    return(if (term$missing) "missing" else "not missing")
+    return(if (clause$missing) "missing" else "not missing")
   }
-  dated <- term$kind %in% c("date", "time")
+  dated <- clause$kind %in% c("date", "time")
   text <- if (dated) {
-    sub(" .*", "", moment_text(bounds[is.finite(bounds)] + 1, term$kind))
+    sub(" .*", "", moment_text(bounds[is.finite(bounds)] + 1, clause$kind))
   } else {
     format(bounds[is.finite(bounds)], trim = TRUE, drop0trailing = TRUE)
   }

@@ -42,16 +42,11 @@ plot.rlcs <- function(
   world = NULL
 ) {
   check_no_dots(...)
-  kind <- schema_of(check_model(x))$kind
-  types <- c(
-    switch(kind, states = "bits", policy = c("curve", "bits", "policy", "world")),
-    c("rules", "focus", "interactions", "curve"),
-    if (kind != "policy") c("size", "explain", "pixels"),
-    if (kind %in% c("classification", "regression")) "scatter"
-  )
-  type <- check_choice(type %||% types[[1L]], unique(types), "type")
+  x <- check_model(x)
+  types <- plot_types(x)
+  type <- check_choice(type %||% types[[1L]], types, "type")
   n <- check_count(n)
-  if (length(x$pop) == 0L && !type %in% c("curve", "size", "world")) {
+  if (length(rules_of(x)) == 0L && !type %in% c("curve", "size", "world")) {
     abort("argument", "The model has no rules to plot.")
   }
   picture <- switch(
@@ -62,7 +57,11 @@ plot.rlcs <- function(
     interactions = plot_interactions(x, n),
     curve = plot_curve(x, "step"),
     size = plot_curve(x, "rules"),
-    scatter = plot_scatter(x, as_table(data, "data"), check_count(rule, most = length(x$pop))),
+    scatter = plot_scatter(
+      x,
+      as_table(data, "data"),
+      check_count(rule, most = length(rules_of(x)))
+    ),
     explain = plot_explanation(x, data, n),
     pixels = plot_pixels(x, data, class, width),
     policy = plot_policy(x, world),
@@ -72,6 +71,14 @@ plot.rlcs <- function(
     print(picture)
   }
   invisible(picture)
+}
+
+# The default comes first.
+plot_types <- function(model) UseMethod("plot_types")
+
+#' @export
+plot_types.rlcs <- function(model) {
+  c("rules", "focus", "interactions", "curve", "size", "explain", "pixels", "scatter")
 }
 
 # ggplot2's pronoun for a plot's data. Importing it would load ggplot2 with this package.
@@ -110,10 +117,7 @@ percent <- function(x) paste0(signif(100 * x, 3L), "%")
 whole_breaks <- function(limits) unique(round(pretty(limits)))
 
 # What rules vote for: a class, or in regression a direction.
-vote_labels <- function(pop) {
-  if (schema_of(pop)$kind == "regression") {
-    ifelse(pop$weight > 0, "higher", "lower")
-  } else {
-    schema_of(pop)$labels[pop$action]
-  }
-}
+vote_labels <- function(model) UseMethod("vote_labels")
+
+#' @export
+vote_labels.rlcs <- function(model) schema_of(model)$labels[rules_of(model)$action]

@@ -24,9 +24,10 @@ rlcs_predict_rl <- function(
     # The rules have matched already, so their conditions are set aside.
     model$pop$size[] <- 0L
     model$pop$literals <- integer()
+    model$terms <- new_terms()
     model$encoder <- state_encoder(1L)
-    payoffs <- engine(engine_payoffs(model, state_frame("0", "pop"), new_host()))
-    names(payoffs) <- schema_of(pop)$labels
+    payoffs <- engine(engine_payoffs(model, state_frame("0", "pop"), new_session()))
+    names(payoffs) <- schema_of(model$pop)$labels
   }
   if (missing(possible_actions)) {
     possible_actions <- names(payoffs) %||% possible_actions
@@ -44,13 +45,72 @@ rlcs_predict_rl <- function(
 }
 
 compact_policy <- function(model, max_rules) {
-  model$pop <- model$pop[utils::head(which(model$pop$coverage > 0), max_rules)]
-  model
+  with_rules(model, utils::head(which(rules_of(model)$coverage > 0), max_rules))
 }
 
 policy_statistics <- function(pop) {
   list(reward = pop$weight, error = pop$error, numerosity = pop$numerosity, coverage = pop$coverage)
 }
+
+#' @export
+model_frame.rlcs_policy <- function(model, data, arg = "newdata") state_frame(data, arg)
+
+#' @export
+prediction_types.rlcs_policy <- function(model) c("class", "score")
+
+#' @export
+predicted.rlcs_policy <- function(model, frame, type, session) {
+  payoffs <- by_class(engine(engine_payoffs(engine_model(model), frame, session)), model)
+  known <- replace(payoffs, is.na(payoffs), -Inf)
+  if (type == "score") payoffs else as_class(max.col(known, "first"), model)
+}
+
+#' @export
+rule_fields.rlcs_policy <- function(model) {
+  rules <- rules_of(model)
+  c(
+    list(condition_string = condition_patterns(model)),
+    rule_statistics(rules)["action"],
+    policy_statistics(rules)
+  )
+}
+
+#' @export
+rule_frame.rlcs_policy <- function(model, worded) {
+  table <- policy_table(rules_of(model))
+  c(list(rule = worded$code), table[1:2], list(n_conditions = worded$conditions), table[-(1:2)])
+}
+
+#' @export
+subject.rlcs_policy <- function(model) paste("of a policy, from", count_of(model$rows, "step"))
+
+#' @export
+baseline_lines.rlcs_policy <- function(model) character()
+
+#' @export
+print_rules.rlcs_policy <- function(model, shown) {
+  table <- policy_table(rules_of(model))
+  if (nzchar(schema_of(model)$senses)) {
+    support <- sprintf(
+      "reward %.4g, error %.2g, numerosity %d",
+      table$reward,
+      table$error,
+      table$numerosity
+    )
+    writeLines(if_then(table$condition[shown], table$action[shown], support[shown]))
+  } else if (length(shown) > 0L) {
+    print(table[shown, ], digits = 3L, right = FALSE)
+  }
+  table
+}
+
+#' @export
+plot_types.rlcs_policy <- function(model) {
+  c("curve", "bits", "policy", "world", "rules", "focus", "interactions")
+}
+
+#' @export
+curve_labels.rlcs_policy <- function(model) c(x = "Moves", y = "Discounted reward")
 
 policy_table <- function(pop) {
   action <- schema_of(pop)$labels[pop$action]
@@ -59,7 +119,7 @@ policy_table <- function(pop) {
 
 # In words for a built-in world, and otherwise as patterns.
 policy_conditions <- function(pop) {
-  patterns <- condition_strings(pop)
+  patterns <- condition_patterns(bare_model(pop))
   schema <- schema_of(pop)
   bits <- length(schema$encoder$name) / length(directions)
   if (!nzchar(schema$senses) || !bits %in% 2:3) {

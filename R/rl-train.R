@@ -64,13 +64,13 @@ rlcs_train_rl <- function(
   run <- new.env()
   run$model <- check_start(pre_trained_lcs, "policy")
   link <- link_world(world, actions, n_agents, run)
-  start <- run$model <- run$model %||% bare_model(new_population(no_rules, link$schema))
+  start <- run$model <- run$model %||% bare_model(no_rules(link$schema))
   if (!link$episodic) {
     plan$episode_steps <- Inf
   }
-  host <- training_host(1, verbose, 0)
+  session <- training_session(1, verbose, 0)
   in_world(run, {
-    result <- engine(engine_train_rl(link, engine_model(start), plan, host))
+    result <- engine(engine_train_rl(link, engine_model(start), plan, session))
     run$model <- new_model(result$found, schema_of(start), max(0, result$found$curve$step))
     if (!is.null(result$failure)) fail(result$failure)
   })
@@ -103,10 +103,10 @@ rlcs_evaluate_rl <- function(model, world, n_episodes = 100, max_steps = 100) {
   if (link$tour) {
     episodes <- sum(grid_cells(link$grid) == "*") + 0
   }
-  host <- training_host(1, NULL, 0)
+  session <- training_session(1, NULL, 0)
   record <- in_world(
     run,
-    engine(engine_evaluate_rl(link, engine_model(model), episodes, steps, host))
+    engine(engine_evaluate_rl(link, engine_model(run$model), episodes, steps, session))
   )
   list(
     mean_steps = record$steps / episodes,

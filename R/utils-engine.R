@@ -24,18 +24,18 @@ thread_count <- function(threads) {
 }
 
 # What the engine needs from R to run. Prediction leaves R's random numbers alone.
-new_host <- function(threads = NULL, seed = 0) list(threads = thread_count(threads), seed = seed)
+new_session <- function(threads = NULL, seed = 0) list(threads = thread_count(threads), seed = seed)
 
-# A host for training on about `cells` values. Its progress bar closes with the frame `env`.
-training_host <- function(threads, verbose, cells, env = parent.frame()) {
-  host <- new_host(threads, draw_seed())
+# A session for training on about `cells` values. Its progress bar closes with the frame `env`.
+training_session <- function(threads, verbose, cells, env = parent.frame()) {
+  session <- new_session(threads, draw_seed())
   if (cells < 2000) {
-    host$threads <- 1
+    session$threads <- 1
   }
   if (check_flag(verbose %||% interactive(), "verbose")) {
-    host$progress <- progress_bar(env)
+    session$progress <- progress_bar(env)
   }
-  host
+  session
 }
 
 # Training stops by itself, so the bar has no total.

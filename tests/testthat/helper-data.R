@@ -55,7 +55,8 @@ oracle_scores <- function(model, data) {
   scores <- matrix(baseline, nrow(data), length(baseline), TRUE, list(NULL, names(baseline)))
   for (i in seq_len(nrow(rules))) {
     column <- match(rules$action[[i]], names(baseline))
-    scores[, column] <- scores[, column] + rules$weight[[i]] * rule_matches(rules$rule[[i]], data)
+    vote <- rules$weight[[i]] * eval(str2lang(rules$per[[i]]), data)
+    scores[, column] <- scores[, column] + ifelse(rule_matches(rules$rule[[i]], data), vote, 0)
   }
   scores
 }
@@ -63,6 +64,12 @@ oracle_scores <- function(model, data) {
 rule_table <- function(model) {
   capture.output(table <- print(model))
   table
+}
+
+# The bounds that a model's rules put on its variable number `variable`.
+bounds_on <- function(model, variable) {
+  terms <- attr(rules_of(model), "terms")
+  c(0, terms$bound[terms$variable == variable])
 }
 
 # Runs R `lines` in a new process that has RLCS attached, and returns what it prints.

@@ -98,8 +98,8 @@ test_that("rlcs_merge() joins models of one encoding, and refuses others", {
   average <- rowMeans(vapply(models, predict, mtcars$mpg, mtcars))
   expect_equal(predict(rlcs_merge(models, mtcars), mtcars), average, tolerance = 1e-3)
   expect_error(
-    rlcs_merge(list(models[[1]], rlcs(mpg ~ ., mtcars[1:20, ])), mtcars),
-    "different encodings"
+    rlcs_merge(list(models[[1]], rlcs(mpg ~ wt, mtcars)), mtcars),
+    "different variables"
   )
 })
 

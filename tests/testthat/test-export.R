@@ -16,9 +16,11 @@ test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new lev
   test$class[21:40] <- NA
   for (max_rules in list(NULL, Inf)) {
     model <- rlcs(y ~ . - amount, train, max_rules = max_rules)
-    encoder <- attr(model$pop, "schema")$encoder
-    test[[1]][1:100] <- sample(encoder$cuts[[1]], 100, TRUE)
-    test$moment[1:100] <- .POSIXct(sample(encoder$cuts[[9]], 100, TRUE) + c(0, 0.5, 1, 1.5), "UTC")
+    test[[1]][1:100] <- sample(bounds_on(model, 1), 100, TRUE)
+    test$moment[1:100] <- .POSIXct(
+      sample(bounds_on(model, 9), 100, TRUE) + c(0, 0.5, 1, 1.5),
+      "UTC"
+    )
     expected <- as.character(suppressWarnings(predict(model, test)))
     expect_identical(in_sqlite(model, test), expected)
     as_text <- replace(
@@ -71,7 +73,7 @@ test_that("a damaged JSON file is a clear error", {
   for (text in damaged) {
     expect_error(read(text), "damaged", class = "rlcs_error_model")
   }
-  expect_error(read(sub('"format":1', '"format":2', json)), class = "rlcs_error_format")
+  expect_error(read(sub('"format":2', '"format":3', json)), class = "rlcs_error_format")
   expect_error(rlcs_read_json(tempfile()), "no file")
   expect_error(
     rlcs_write_json(read(json), file.path(tempfile(), "model.json")),

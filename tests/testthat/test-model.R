@@ -7,12 +7,18 @@ test_that("a population works by rule", {
   expect_identical(rev(pop)[[1]], pop[[8]])
   expect_length(Filter(function(rule) rule$action == "1", pop), 4)
   expect_length(Map(function(rule, i) i, pop, 1:8), 8)
+  seen <- 0
+  for (rule in pop) {
+    seen <- seen + rule$accuracy
+  }
+  expect_equal(seen, 8)
+  expect_equal(nrow(do.call(rbind, pop)), 8)
   expect_output(str(model), "8 rules")
   pop[[2]] <- NULL
   expect_length(pop, 7)
   expect_error(pop[9], "7 rules")
   expect_error(pop[[1]]$action <- "1", "cannot be edited")
-  expect_error(c(pop, rlcs_train_sl(rlcs_demo_secret1())$pop), "different encodings")
+  expect_error(c(pop, rlcs_train_sl(rlcs_demo_secret1())$pop), "different variables")
 })
 
 test_that("a model with fewer rules predicts by those rules alone", {
@@ -35,16 +41,22 @@ test_that("a saved model predicts the same in a new process", {
 test_that("a damaged model is an error", {
   model <- seeded(rlcs(Species ~ ., iris))
   with_rules <- function(name, value) {
-    columns <- unclass(model$pop)
+    columns <- unclass(rules_of(model))
     columns[[name]][1] <- value
-    replace(model, "pop", list(structure(columns, class = "rlcs_population")))
+    replace(model, "pop", list(structure(columns, class = "rlcs_rule_table")))
   }
   with_encoder <- function(name, value) {
-    attr(model$pop, "schema")$encoder[[name]] <- value
-    model
+    rules <- rules_of(model)
+    attr(rules, "schema")$encoder[[name]] <- value
+    replace(model, "pop", list(rules))
+  }
+  with_terms <- function(name, value) {
+    rules <- rules_of(model)
+    attr(rules, "terms")[[name]][1] <- value
+    replace(model, "pop", list(rules))
   }
   damaged <- c(
-    lapply(names(model), function(name) replace(model, name, list(NULL))),
+    lapply(setdiff(names(model), "held_out_loss"), function(name) replace(model, name, list(NULL))),
     list(
       replace(model, "pop", list(list())),
       replace(model, "baseline", list(c(0, NA, 0))),
@@ -55,8 +67,11 @@ test_that("a damaged model is an error", {
       with_rules("action", 4L),
       with_rules("weight", Inf),
       with_rules("weight", "a"),
-      with_encoder("cuts", rep(list(c(2, 1)), 4)),
-      with_encoder("cuts", NULL),
+      with_rules("slope_on", 9L),
+      with_terms("variable", 9L),
+      with_terms("test", 3L),
+      with_terms("bound", NaN),
+      with_encoder("levels", NULL),
       with_encoder("kind", rep("other", 4)),
       with_encoder("name", "one")
     )
@@ -66,7 +81,7 @@ test_that("a damaged model is an error", {
     expect_error(rlcs_rules(broken), class = "rlcs_error_model")
   }
   expect_error(
-    predict(replace(model, "format", 2L), iris),
+    predict(replace(model, "format", 3L), iris),
     "newer version",
     class = "rlcs_error_format"
   )
@@ -79,8 +94,11 @@ test_that("models of format 1 open whole", {
     expect_equal(predict(case$model, case$data, type = "score"), case$scores)
     expect_identical(
       rlcs_read_json(test_path("fixtures", paste0("format-1-", kind, ".json"))),
-      case$model
+      check_model(case$model)
     )
+    expect_length(case$model$pop, length(unclass(case$model)$pop$size))
+    expect_identical(unclass(case$model)$pop[1:2], case$model$pop[1:2])
+    expect_output(print(case$model), "rules")
   }
   expect_named(saved, c("classification", "regression", "states", "policy"))
 })

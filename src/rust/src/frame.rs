@@ -1,12 +1,9 @@
 //! The user's rows, borrowed from R: a list of columns, a matrix or states.
 
 use crate::fields::{Fields, elements, integers, texts};
+use crate::model::variables;
 use extendr_api::prelude::*;
-use rlcs_engine::data::column::Column;
-use rlcs_engine::data::dataset::{Dataset, Examples, Outcome};
-use rlcs_engine::data::encoder::Encoder;
-use rlcs_engine::runtime::monitor::Monitor;
-use rlcs_engine::{Error, Result};
+use rlcs_engine::{Column, Error, Examples, Outcome, Result, Variable};
 
 pub struct Frame<'a> {
     pub rows: usize,
@@ -22,8 +19,8 @@ fn misfit() -> Error {
 fn column(values: &Robj, rows: usize, index: usize) -> Option<Column<'_>> {
     let range = index.checked_mul(rows)?..index.checked_add(1)?.checked_mul(rows)?;
     match values.as_real_slice() {
-        Some(reals) => reals.get(range).map(Column::Real),
-        None => integers(values)?.get(range).map(Column::Whole),
+        Some(reals) => reals.get(range).map(Column::real),
+        None => integers(values)?.get(range).map(Column::whole),
     }
 }
 
@@ -46,10 +43,6 @@ impl<'a> Frame<'a> {
         Ok(Self { rows, columns: columns.ok_or_else(misfit)?, states: None })
     }
 
-    pub fn plain_columns(&self) -> &[Column<'a>] {
-        &self.columns
-    }
-
     /// A column for each of `variables`.
     pub fn columns(&self, variables: usize) -> Result<Vec<Column<'_>>> {
         match &self.states {
@@ -63,13 +56,14 @@ impl<'a> Frame<'a> {
 /// A frame with its outcome and case weights.
 pub struct Labelled<'a> {
     frame: Frame<'a>,
+    pub variables: Vec<Variable>,
     pub outcome: Outcome,
     weights: &'a [f64],
 }
 
 impl<'a> Labelled<'a> {
     /// `data` has `frame`, `weights`, and `y`: numbers, or codes from 1 for that many `classes`.
-    pub fn new(data: &'a Robj) -> Result<Self> {
+    pub fn new(data: &'a Robj, encoder: &Robj) -> Result<Self> {
         let data = Fields::new(data)?;
         let outcome = match data.reals("y") {
             Ok(values) => Outcome::Values(values.to_vec()),
@@ -80,13 +74,14 @@ impl<'a> Labelled<'a> {
         };
         Ok(Self {
             frame: Frame::new(data.get("frame")?)?,
+            variables: variables(encoder)?,
             outcome,
             weights: data.reals("weights")?,
         })
     }
 
-    pub fn encode(self, layout: Encoder, monitor: &Monitor) -> Result<Dataset> {
-        let columns = self.frame.columns(layout.variables.len())?;
-        Dataset::new(Examples::new(layout, &columns, self.outcome, self.weights, monitor)?, monitor)
+    pub fn examples(&self) -> Result<Examples<'_>> {
+        let columns = self.frame.columns(self.variables.len())?;
+        Examples::new(self.variables.clone(), columns, self.outcome.clone(), self.weights)
     }
 }

@@ -1,37 +1,47 @@
-//! The routines that turn a model into JSON and back.
+//! The routines that save a model as JSON, read it back, and open one of an earlier format.
 
-use crate::fields::{Fields, answer, real_vector, strings};
-use crate::model::{Model, export};
+use crate::fields::{Fields, answer, strings};
+use crate::model::{self, View, export};
 use extendr_api::prelude::*;
-use rlcs_engine::model::json::{Document, FORMAT, Input};
-use rlcs_engine::{Error, Result};
+use rlcs_engine::{Document, Error, FORMAT, Input, Model, OldInput, Result, upgrade_conditions};
 
 fn owned(texts: Vec<&str>) -> Vec<String> {
     texts.into_iter().map(String::from).collect()
 }
 
-/// The encoder has been checked by `Model::new`, apart from its text.
+fn incomplete() -> Error {
+    Error::Damaged("its variables are not described in full".into())
+}
+
 fn inputs(encoder: &Fields) -> Result<Vec<Input>> {
     let (names, kinds) = (encoder.strings("name")?, encoder.strings("kind")?);
-    let (cuts, levels) = (encoder.list("cuts")?, encoder.list("levels")?);
-    let missing = encoder.integers("missing")?;
+    let (levels, missing) = (encoder.list("levels")?, encoder.integers("missing")?);
     let input = |i: usize| {
         Some(Input {
             name: (*names.get(i)?).into(),
             kind: kinds[i].into(),
-            cuts: cuts[i].as_real_slice()?.to_vec(),
-            levels: owned(strings(&levels[i])?),
-            missing: missing[i] == 1,
+            levels: owned(strings(levels.get(i)?)?),
+            missing: *missing.get(i)? == 1,
         })
     };
-    let inputs: Option<_> = (0..kinds.len()).map(input).collect();
-    inputs.ok_or_else(|| Error::Damaged("a variable's name or levels are not text".into()))
+    (0..kinds.len()).map(input).collect::<Option<_>>().ok_or_else(incomplete)
+}
+
+fn export_inputs(inputs: &[Input]) -> List {
+    let inputs = inputs.iter();
+    list!(
+        name = Strings::from_values(inputs.clone().map(|input| &input.name)),
+        kind = Strings::from_values(inputs.clone().map(|input| &input.kind)),
+        levels = List::from_values(inputs.clone().map(|i| Strings::from_values(&i.levels))),
+        missing = inputs.map(|input| input.missing).collect::<Vec<_>>()
+    )
 }
 
 #[extendr]
 fn engine_write_json(model: Robj, schema: Robj, rows: f64) -> List {
     answer(|| {
-        let (population, schema) = (Model::new(&model)?.population()?, Fields::new(&schema)?);
+        let (Model { terms, population }, schema) =
+            (View::new(&model)?.model()?, Fields::new(&schema)?);
         let document = Document {
             format: FORMAT,
             kind: schema.string("kind")?.into(),
@@ -41,6 +51,7 @@ fn engine_write_json(model: Robj, schema: Robj, rows: f64) -> List {
             rows: rows as u32,
             senses: schema.string("senses")?.into(),
             inputs: inputs(&Fields::new(&model)?.part("encoder")?)?,
+            terms,
             population,
         };
         Ok(Raw::from_bytes(document.write()?.as_bytes()))
@@ -51,24 +62,42 @@ fn engine_write_json(model: Robj, schema: Robj, rows: f64) -> List {
 fn engine_read_json(json: &[u8]) -> List {
     answer(|| {
         let document = Document::read(json)?;
-        let inputs = document.inputs.iter();
-        let encoder = list!(
-            name = Strings::from_values(inputs.clone().map(|input| &input.name)),
-            kind = Strings::from_values(inputs.clone().map(|input| &input.kind)),
-            cuts = List::from_values(inputs.clone().map(|input| real_vector(input.cuts.clone()))),
-            levels = List::from_values(inputs.clone().map(|i| Strings::from_values(&i.levels))),
-            missing = inputs.map(|input| input.missing).collect::<Vec<_>>()
-        );
         Ok(list!(
             kind = document.kind,
             outcome = document.outcome,
             labels = Strings::from_values(&document.labels),
             label_type = document.label_type,
             senses = document.senses,
-            encoder = encoder,
+            encoder = export_inputs(&document.inputs),
             rows = f64::from(document.rows),
-            found = export(&document.population)
+            found = export(&Model { terms: document.terms, population: document.population })
         ))
+    })
+}
+
+/// Restates a model of format 1, which has `encoder`, `pop`, `baseline` and perhaps `curve`.
+#[extendr]
+fn engine_upgrade(old: Robj, kind: &str) -> List {
+    answer(|| {
+        let old = Fields::new(&old)?;
+        let encoder = old.part("encoder")?;
+        let cuts = encoder.list("cuts")?;
+        let with_cuts = |(i, Input { name, kind, levels, missing, .. }): (usize, Input)| {
+            Some(OldInput {
+                name,
+                kind,
+                cuts: cuts.get(i)?.as_real_slice()?.to_vec(),
+                levels,
+                missing,
+            })
+        };
+        let inputs: Option<Vec<_>> =
+            inputs(&encoder)?.into_iter().enumerate().map(with_cuts).collect();
+        let population = model::population(&old, &model::votes(&old.part("pop")?)?)?;
+        let inputs = inputs.ok_or_else(incomplete)?;
+        let found = export(&upgrade_conditions(kind, &inputs, population)?);
+        let inputs: Vec<Input> = inputs.into_iter().map(Input::from).collect();
+        Ok(list!(found = found, encoder = export_inputs(&inputs)))
     })
 }
 
@@ -76,4 +105,5 @@ extendr_module! {
     mod json;
     fn engine_write_json;
     fn engine_read_json;
+    fn engine_upgrade;
 }

@@ -9,6 +9,7 @@ mod json;
 mod model;
 mod reading;
 mod session;
+mod settings;
 mod training;
 mod worlds;
 
@@ -16,6 +17,7 @@ extendr_api::extendr_module! {
     mod RLCS;
     use json;
     use reading;
+    use settings;
     use training;
     use worlds;
 }

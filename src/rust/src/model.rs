@@ -1,106 +1,148 @@
-//! Models and settings, between R's lists and the engine's types.
+//! Models, between R's lists and the engine's types.
 
-use crate::fields::{Fields, integer_vector, number, real_vector};
+use crate::fields::{Fields, integer_vector, integers, number, real_vector};
 use extendr_api::prelude::*;
-use rlcs_engine::Result;
-use rlcs_engine::data::encoder::Encoder;
-use rlcs_engine::evolution::settings::{Selection, Settings};
-use rlcs_engine::kernels::bits::Counts;
-use rlcs_engine::model::json::{check_rule, variable};
-use rlcs_engine::model::population::{Point, Population, Rule, Stage};
-use rlcs_engine::model::vote::Vote;
-use rlcs_engine::runtime::error::ensure;
+use rlcs_engine::{
+    Counts, Error, Model, Origin, Point, Population, Predictor, Result, Rule, Slope, Stage, Term,
+    Test, Variable, Vote, ensure,
+};
 
 const STAGES: [Stage; 4] =
-    [Stage::Discovery, Stage::Review, Stage::Compaction, Stage::Reinforcement];
+    [Stage::Discovery, Stage::Boosting, Stage::Compaction, Stage::Reinforcement];
 
-pub fn layout(encoder: &Robj) -> Result<Encoder> {
+pub fn variables(encoder: &Robj) -> Result<Vec<Variable>> {
     let encoder = Fields::new(encoder)?;
-    let (kinds, missing) = (encoder.strings("kind")?, encoder.integers("missing")?);
-    let (cuts, levels) = (encoder.list("cuts")?, encoder.list("levels")?);
-    let sound = [missing.len(), cuts.len(), levels.len()] == [kinds.len(); 3]
-        && cuts.iter().all(Robj::is_real)
-        && levels.iter().all(Robj::is_string);
+    let (kinds, levels) = (encoder.strings("kind")?, encoder.list("levels")?);
+    let sound = levels.len() == kinds.len() && levels.iter().all(Robj::is_string);
     ensure(sound, "its variables are not described in full")?;
-    let describe = |i: usize| {
-        let cuts = cuts[i].as_real_slice().unwrap_or_default();
-        variable(kinds[i], cuts, levels[i].len(), missing[i] == 1)
+    kinds.iter().zip(levels).map(|(kind, levels)| Variable::of_kind(kind, levels.len())).collect()
+}
+
+/// R counts from 1. A place of 0 or less becomes one that every check refuses.
+fn from_one(place: i32) -> usize {
+    (place as usize).wrapping_sub(1)
+}
+
+fn terms(terms: &Fields) -> Result<Vec<Term>> {
+    let (variables, tests) = (terms.integers("variable")?, terms.integers("test")?);
+    let (bounds, sets, shares) =
+        (terms.reals("bound")?, terms.list("levels")?, terms.reals("share")?);
+    let term = |i: usize| {
+        let test = match *tests.get(i)? {
+            1 => Test::Above(*bounds.get(i)?),
+            2 => Test::AtMost(*bounds.get(i)?),
+            3 => Test::In(bytemuck::cast_slice(integers(sets.get(i)?)?).to_vec()),
+            4 => Test::Missing,
+            5 => Test::Present,
+            _ => return None,
+        };
+        Some(Term { variable: from_one(variables[i]), test, share: *shares.get(i)? })
     };
-    Encoder::new((0..kinds.len()).map(describe).collect::<Result<_>>()?)
+    let terms: Option<_> = (0..variables.len()).map(term).collect();
+    terms.ok_or_else(|| Error::Damaged("its conditions are not all there".into()))
 }
 
-/// A checked model whose rules stay in R's memory, so that one row is predicted at once.
-pub struct Model<'a> {
-    pub layout: Encoder,
-    pub literals: &'a [u32],
-    pub votes: Vec<Vote<'a>>,
-    pub baseline: &'a [f64],
+/// A model whose rules stay in R's memory, so that one row is predicted at once.
+pub struct View<'a> {
+    pub variables: Vec<Variable>,
+    terms: Vec<Term>,
+    /// The rules that have a slope, by their places.
+    slopes: Vec<(usize, Slope)>,
+    model: Fields<'a>,
     pop: Fields<'a>,
-    curve: Option<&'a Robj>,
 }
 
-impl<'a> Model<'a> {
-    /// `model` has `encoder`, `pop`, `baseline` and perhaps `curve`.
+impl<'a> View<'a> {
+    /// `model` has `encoder`, `terms`, `pop`, `baseline` and perhaps `curve` and `held_out_loss`.
     pub fn new(model: &'a Robj) -> Result<Self> {
         let model = Fields::new(model)?;
-        let (layout, pop) = (layout(model.get("encoder")?)?, model.part("pop")?);
-        let (sizes, actions) = (pop.integers("size")?, pop.integers("action")?);
-        let (weights, baseline) = (pop.reals("weight")?, model.reals("baseline")?);
-        let literals: &[u32] = bytemuck::cast_slice(pop.integers("literals")?);
-        let total = sizes.iter().map(|&size| u64::from(size as u32)).sum::<u64>();
-        let sound = [actions.len(), weights.len()] == [sizes.len(); 2];
-        ensure(sound && total == literals.len() as u64, "its rules are not all there")?;
-        let sound = !baseline.is_empty() && baseline.iter().all(|score| score.is_finite());
-        ensure(sound, "its baseline is not a number")?;
-        let (mut rest, mut votes) = (literals, Vec::with_capacity(sizes.len()));
-        for ((&size, &action), &weight) in sizes.iter().zip(actions).zip(weights) {
-            let literals = rest.split_off(..size as usize).unwrap_or_default();
-            let action = (action as usize).wrapping_sub(1);
-            check_rule(literals, action, weight, layout.width(), baseline.len())?;
-            votes.push(Vote { literals, action, weight });
-        }
-        Ok(Self { layout, literals, votes, baseline, pop, curve: model.optional("curve") })
-    }
-
-    /// The population of `model`, if it is for this encoding and this many scores.
-    pub fn fitting(model: &Robj, layout: &Encoder, columns: usize) -> Result<Population> {
-        let model = Model::new(model)?;
-        ensure(
-            model.layout == *layout && model.baseline.len() == columns,
-            "it does not fit the data",
-        )?;
-        model.population()
-    }
-
-    pub fn population(&self) -> Result<Population> {
-        let pop = &self.pop;
-        let (matched, correct) = (pop.integers("match_count")?, pop.integers("correct_count")?);
-        let (numerosity, first_seen) = (pop.integers("numerosity")?, pop.integers("first_seen")?);
-        let (coverage, error) = (pop.reals("coverage")?, pop.reals("error")?);
-        let rules = self.votes.len();
-        let sound = [matched, correct, numerosity, first_seen]
-            .iter()
-            .all(|counts| counts.len() == rules && counts.iter().all(|&count| count >= 0))
-            && [coverage, error]
-                .iter()
-                .all(|x| x.len() == rules && x.iter().all(|x| x.is_finite()));
-        ensure(sound, "its rules' counts are not all there")?;
-        let rule = |(i, vote): (usize, &Vote)| Rule {
-            condition: vote.literals.iter().copied().collect(),
-            action: vote.action,
-            weight: vote.weight,
-            counts: Counts { matched: matched[i] as u32, correct: correct[i] as u32 },
-            coverage: coverage[i],
-            numerosity: numerosity[i] as u32,
-            first_seen: first_seen[i] as u32,
-            error: error[i],
-        };
-        Ok(Population {
-            rules: self.votes.iter().enumerate().map(rule).collect(),
-            baseline: self.baseline.to_vec(),
-            curve: self.curve.map(curve).transpose()?.unwrap_or_default(),
+        let pop = model.part("pop")?;
+        let (on, from, to) =
+            (pop.integers("slope_on")?, pop.reals("slope_from")?, pop.reals("slope_to")?);
+        let rules = pop.integers("size")?.len();
+        ensure([on.len(), from.len(), to.len()] == [rules; 3], "its slopes are not all there")?;
+        let slope = |i: usize| (i, Slope { variable: from_one(on[i]), from: from[i], to: to[i] });
+        Ok(Self {
+            variables: variables(model.get("encoder")?)?,
+            terms: terms(&model.part("terms")?)?,
+            slopes: (0..rules).filter(|&i| on[i] != 0).map(slope).collect(),
+            model,
+            pop,
         })
     }
+
+    pub fn predictor(&self) -> Result<Predictor<'_>> {
+        let mut votes = votes(&self.pop)?;
+        self.slopes.iter().for_each(|(rule, slope)| votes[*rule].slope = Some(slope));
+        let predictor =
+            Predictor { terms: &self.terms, votes, baseline: self.model.reals("baseline")? };
+        predictor.check(&self.variables).map(|()| predictor)
+    }
+
+    pub fn model(&self) -> Result<Model> {
+        let mut population = population(&self.model, &self.predictor()?.votes)?;
+        let origins = self.pop.integers("evolved")?;
+        for (rule, _) in population.rules.iter_mut().zip(origins).filter(|(_, own)| **own == 1) {
+            rule.origin = Origin::Evolved;
+        }
+        Ok(Model { terms: self.terms.clone(), population })
+    }
+
+    /// The model in `list`, if it is for these variables and this many scores.
+    pub fn fitting(list: &Robj, variables: &[Variable], scores: usize) -> Result<Model> {
+        let view = View::new(list)?;
+        let model = view.model()?;
+        let fits = view.variables == variables && model.population.baseline.len() == scores;
+        ensure(fits, "it does not fit the data").map(|()| model)
+    }
+}
+
+/// The votes of `pop`, without their slopes and not yet checked.
+pub fn votes<'a>(pop: &Fields<'a>) -> Result<Vec<Vote<'a>>> {
+    let (sizes, actions, weights) =
+        (pop.integers("size")?, pop.integers("action")?, pop.reals("weight")?);
+    let mut literals: &[u32] = bytemuck::cast_slice(pop.integers("literals")?);
+    let total = sizes.iter().map(|&size| u64::from(size as u32)).sum::<u64>();
+    let sound = [actions.len(), weights.len()] == [sizes.len(); 2];
+    ensure(sound && total == literals.len() as u64, "its rules are not all there")?;
+    let vote = |((&size, &action), &weight): ((&i32, &i32), &f64)| {
+        let literals = literals.split_off(..size as usize).unwrap_or_default();
+        Vote { literals, action: from_one(action), weight, slope: None }
+    };
+    Ok(sizes.iter().zip(actions).zip(weights).map(vote).collect())
+}
+
+/// `votes` with the counts and the record that `model` keeps beside them.
+pub fn population(model: &Fields, votes: &[Vote]) -> Result<Population> {
+    let pop = model.part("pop")?;
+    let (matched, correct) = (pop.integers("match_count")?, pop.integers("correct_count")?);
+    let (numerosity, first_seen) = (pop.integers("numerosity")?, pop.integers("first_seen")?);
+    let (coverage, error) = (pop.reals("coverage")?, pop.reals("error")?);
+    let sound = [matched, correct, numerosity, first_seen]
+        .iter()
+        .all(|counts| counts.len() == votes.len() && counts.iter().all(|&count| count >= 0))
+        && [coverage, error]
+            .iter()
+            .all(|x| x.len() == votes.len() && x.iter().all(|x| x.is_finite()));
+    ensure(sound, "its rules' counts are not all there")?;
+    let rule = |(i, vote): (usize, &Vote)| Rule {
+        condition: vote.literals.iter().copied().collect(),
+        action: vote.action,
+        weight: vote.weight,
+        slope: vote.slope.copied(),
+        counts: Counts { matched: matched[i] as u32, correct: correct[i] as u32 },
+        coverage: coverage[i],
+        numerosity: numerosity[i] as u32,
+        first_seen: first_seen[i] as u32,
+        origin: Origin::Greedy,
+        error: error[i],
+    };
+    Ok(Population {
+        rules: votes.iter().enumerate().map(rule).collect(),
+        baseline: model.reals("baseline")?.to_vec(),
+        curve: model.optional("curve").map(curve).transpose()?.unwrap_or_default(),
+        held_out_loss: model.optional("held_out_loss").and_then(number).filter(|x| x.is_finite()),
+    })
 }
 
 fn curve(curve: &Robj) -> Result<Vec<Point>> {
@@ -112,7 +154,7 @@ fn curve(curve: &Robj) -> Result<Vec<Point>> {
     let finite = |x: f64| if x.is_finite() { x } else { 0.0 };
     let point = |i: usize| {
         Some(Point {
-            stage: *STAGES.get((stages[i] as usize).wrapping_sub(1))?,
+            stage: *STAGES.get(from_one(stages[i]))?,
             step: u32::try_from(*steps.get(i)?).ok()?,
             rules: u32::try_from(*rules.get(i)?).ok()?,
             score: finite(*scores.get(i)?),
@@ -124,21 +166,47 @@ fn curve(curve: &Robj) -> Result<Vec<Point>> {
     Ok(points)
 }
 
+fn export_terms(terms: &[Term]) -> List {
+    let test = |term: &Term| match term.test {
+        Test::Above(_) => 1,
+        Test::AtMost(_) => 2,
+        Test::In(_) => 3,
+        Test::Missing => 4,
+        Test::Present => 5,
+    };
+    let levels = |term: &Term| match &term.test {
+        Test::In(levels) => integer_vector(levels.iter().copied()),
+        _ => Robj::default(),
+    };
+    list!(
+        variable = integer_vector(terms.iter().map(|term| term.variable + 1)),
+        test = integer_vector(terms.iter().map(test)),
+        bound = real_vector(terms.iter().map(|term| term.test.bound().unwrap_or(0.0))),
+        levels = List::from_values(terms.iter().map(levels)),
+        share = real_vector(terms.iter().map(|term| term.share))
+    )
+}
+
 /// The lists that R's `new_model()` takes.
-pub fn export(population: &Population) -> Robj {
+pub fn export(Model { terms, population }: &Model) -> Robj {
     let (rules, curve) = (population.rules.iter(), population.curve.iter());
     let count = |field: fn(&Rule) -> u32| integer_vector(rules.clone().map(field));
+    let real = |field: fn(&Rule) -> f64| real_vector(rules.clone().map(field));
     let pop = list!(
         size = count(|rule| rule.condition.len() as u32),
         literals = integer_vector(rules.clone().flat_map(|rule| rule.condition.iter().copied())),
         action = count(|rule| rule.action as u32 + 1),
-        weight = real_vector(rules.clone().map(|rule| rule.weight)),
+        weight = real(|rule| rule.weight),
+        slope_on = count(|rule| rule.slope.map_or(0, |slope| slope.variable as u32 + 1)),
+        slope_from = real(|rule| rule.slope.map_or(0.0, |slope| slope.from)),
+        slope_to = real(|rule| rule.slope.map_or(0.0, |slope| slope.to)),
         match_count = count(|rule| rule.counts.matched),
         correct_count = count(|rule| rule.counts.correct),
-        coverage = real_vector(rules.clone().map(|rule| rule.coverage)),
+        coverage = real(|rule| rule.coverage),
         numerosity = count(|rule| rule.numerosity),
         first_seen = count(|rule| rule.first_seen),
-        error = real_vector(rules.clone().map(|rule| rule.error))
+        evolved = rules.clone().map(|rule| rule.origin == Origin::Evolved).collect::<Vec<_>>(),
+        error = real(|rule| rule.error)
     );
     let curve = list!(
         stage = integer_vector(curve.clone().map(|point| point.stage as u32 + 1)),
@@ -147,26 +215,12 @@ pub fn export(population: &Population) -> Robj {
         score = real_vector(curve.clone().map(|point| point.score)),
         loss = real_vector(curve.clone().map(|point| point.loss))
     );
-    list!(pop = pop, baseline = real_vector(population.baseline.clone()), curve = curve).into()
-}
-
-pub fn settings(params: &Robj) -> Result<Settings> {
-    let params = Fields::new(params)?;
-    let optional = |name: &str| params.optional(name).and_then(number);
-    Ok(Settings {
-        wildcard_prob: optional("wildcard_prob"),
-        rd_trigger: params.count("rd_trigger")?,
-        mutation_probability: optional("mutation_probability"),
-        selection: match params.string("parents_selection_mode")? {
-            "roulette" => Selection::Roulette,
-            _ => Selection::Tournament(params.count("tournament_pressure")?),
-        },
-        n_epochs: params.count("n_epochs")?,
-        deletion_trigger: params.count("deletion_trigger")?,
-        deletion_threshold: params.number("deletion_threshold")?,
-        max_pop_size: params.count("max_pop_size")?,
-        early_stopping: params.flag("early_stopping")?,
-        learning_rate: optional("learning_rate"),
-        max_rounds: params.count("max_rounds")?,
-    })
+    list!(
+        pop = pop,
+        terms = export_terms(terms),
+        baseline = real_vector(population.baseline.clone()),
+        curve = curve,
+        held_out_loss = population.held_out_loss
+    )
+    .into()
 }

@@ -2,9 +2,7 @@
 
 use crate::fields::{Fields, elements};
 use extendr_api::prelude::*;
-use rlcs_engine::runtime::monitor::Monitor;
-use rlcs_engine::runtime::random::{self, Random};
-use rlcs_engine::{Error, Result};
+use rlcs_engine::{Error, Monitor, Result};
 use std::ffi::c_void;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
@@ -47,25 +45,21 @@ impl Line {
 pub struct Session<'a> {
     /// 0 for all the cores that the process may use.
     threads: usize,
-    seed: u64,
+    pub seed: u64,
     /// An R function of the number of steps done.
     progress: Option<&'a Robj>,
     pub cluster: Option<&'a Robj>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(host: &'a Robj) -> Result<Self> {
-        let host = Fields::new(host)?;
+    pub fn new(session: &'a Robj) -> Result<Self> {
+        let session = Fields::new(session)?;
         Ok(Self {
-            threads: host.count("threads")?,
-            seed: host.number("seed")? as u64,
-            progress: host.optional("progress"),
-            cluster: host.optional("cluster"),
+            threads: session.count("threads")?,
+            seed: session.number("seed")? as u64,
+            progress: session.optional("progress"),
+            cluster: session.optional("cluster"),
         })
-    }
-
-    pub fn random(&self) -> Random {
-        random::stream(self.seed)
     }
 
     /// Runs work of about `cells` simple steps, on R's thread if that is over at once.

@@ -1,17 +1,15 @@
 //! The routines of reinforcement learning, for built-in grids and for worlds written in R.
 
 use crate::fields::{Fields, answer, failure, integer_vector, number, texts};
-use crate::model::{self, Model, export};
+use crate::model::{View, export};
+use crate::reading::apply;
 use crate::session::{Session, evaluate};
+use crate::settings::{settings, tuning};
 use extendr_api::prelude::*;
-use rlcs_engine::data::condition::{Literal, literal, value_of};
-use rlcs_engine::learn::reinforcement::grid::{Game, Grid};
-use rlcs_engine::learn::reinforcement::{self, Task, World, policy};
-use rlcs_engine::runtime::error::ensure;
-use rlcs_engine::runtime::monitor::Monitor;
-use rlcs_engine::runtime::random;
-use rlcs_engine::runtime::random::Random;
-use rlcs_engine::{Error, Result};
+use rlcs_engine::{
+    Error, Game, Grid, Literal, Monitor, Policy, Reinforcement, Result, Task, World, ensure,
+    literal, value_of,
+};
 
 /// A world in R, as ready-made calls: one for each agent, and to `act` one for each action too.
 struct Script<'a> {
@@ -21,7 +19,7 @@ struct Script<'a> {
     reset: &'a [Robj],
     width: usize,
     steps: usize,
-    host: &'a Session<'a>,
+    session: &'a Session<'a>,
 }
 
 fn breach(function: &str, expected: &str, steps: usize) -> Error {
@@ -48,7 +46,7 @@ impl World for Script<'_> {
     fn act(&mut self, agent: usize, action: usize) -> Result<f64> {
         self.steps += 1;
         if self.steps.is_multiple_of(1024) {
-            self.host.tick(self.steps)?;
+            self.session.tick(self.steps)?;
         }
         let reward = number(&evaluate(&self.act[action * self.sense.len() + agent])?);
         // The squares of rewards must stay finite.
@@ -66,26 +64,26 @@ impl World for Script<'_> {
     }
 }
 
-fn grid(spec: &Fields, random: Random) -> Result<Grid> {
+fn grid(spec: &Fields, seed: u64) -> Result<Grid> {
     let game = if spec.string("game")? == "maze" { Game::Maze } else { Game::Forage };
     let cells = spec.get("cells")?.as_raw_slice().unwrap_or_default().to_vec();
     let places = spec.integers("agents")?.iter().map(|&place| (place as usize).wrapping_sub(1));
-    Grid::new(game, spec.count("columns")?, cells, places.collect(), random)
+    Grid::new(game, spec.count("columns")?, cells, places.collect(), seed)
 }
 
 /// Runs `work` in a grid on the engine's thread, or in R's world on R's thread.
 fn inhabit<T: Send>(
     world: &Fields,
     width: usize,
-    host: &Session,
-    work: impl FnOnce(&mut dyn World, Random, &Monitor) -> Result<T> + Send,
+    session: &Session,
+    work: impl FnOnce(&mut dyn World, u64, &Monitor) -> Result<T> + Send,
 ) -> Result<T> {
-    let mut random = host.random();
+    let seed = session.seed;
     if let Some(spec) = world.optional("grid") {
-        let mut grid = grid(&Fields::new(spec)?, random::fork(&mut random))?;
+        let mut grid = grid(&Fields::new(spec)?, !seed)?;
         ensure(grid.fits(width, world.count("agents")?), "it does not fit the world")?;
         grid.tour = world.flag("tour")?.then_some(0);
-        return host.run(|monitor, _| work(&mut grid, random, monitor));
+        return session.run(|monitor, _| work(&mut grid, seed, monitor));
     }
     let mut script = Script {
         sense: world.list("sense")?,
@@ -94,31 +92,34 @@ fn inhabit<T: Send>(
         reset: world.list("reset")?,
         width,
         steps: 0,
-        host,
+        session,
     };
-    work(&mut script, random, &Monitor::default())
+    work(&mut script, seed, &Monitor::default())
 }
 
 /// The policy learned, and the `failure` that ended the run early, if one did.
 #[extendr]
-fn engine_train_rl(world: Robj, start: Robj, plan: Robj, host: Robj) -> List {
+fn engine_train_rl(world: Robj, start: Robj, plan: Robj, session: Robj) -> List {
     answer(|| {
         let (world, plan) = (Fields::new(&world)?, Fields::new(&plan)?);
-        let (start, settings) = (Model::new(&start)?, model::settings(plan.get("params")?)?);
+        let (view, params) = (View::new(&start)?, plan.get("params")?);
+        let start = view.model()?;
         let task = Task {
-            width: start.layout.width(),
-            actions: start.baseline.len(),
+            width: view.variables.len(),
+            actions: start.population.baseline.len(),
             agents: world.count("agents")?,
             steps: plan.count("steps")?,
             episode_steps: plan.count("episode_steps")?,
             discount: plan.number("discount")?,
             exploration: plan.number("exploration")?,
         };
-        let start = start.population()?;
-        let (found, error) =
-            inhabit(&world, task.width, &Session::new(&host)?, |world, random, monitor| {
-                Ok(reinforcement::train(world, &task, &settings, start, random, monitor))
-            })?;
+        let learner = Reinforcement { task, settings: settings(params)?, tuning: tuning(params)? };
+        let (found, error) = inhabit(
+            &world,
+            learner.task.width,
+            &Session::new(&session)?,
+            |world, seed, monitor| Ok(learner.fit(world, &start, seed, monitor)),
+        )?;
         Ok(list!(found = export(&found), failure = error.as_ref().map(failure).unwrap_or_default()))
     })
 }
@@ -129,26 +130,17 @@ fn engine_evaluate_rl(
     model: Robj,
     episodes: f64,
     most_steps: f64,
-    host: Robj,
+    session: Robj,
 ) -> List {
     answer(|| {
-        let model = Model::new(&model)?;
-        let policy = model.population()?;
+        let view = View::new(&model)?;
+        let (model, width) = (view.model()?, view.variables.len());
         let length = (episodes as usize, most_steps as usize);
         let record = inhabit(
             &Fields::new(&world)?,
-            model.layout.width(),
-            &Session::new(&host)?,
-            |world, mut random, monitor| {
-                policy::evaluate(
-                    world,
-                    &policy.rules,
-                    policy.baseline.len(),
-                    length,
-                    &mut random,
-                    monitor,
-                )
-            },
+            width,
+            &Session::new(&session)?,
+            |world, seed, monitor| Policy(&model).evaluate(world, width, length, seed, monitor),
         )?;
         Ok(list!(
             steps = record.steps as f64,
@@ -158,11 +150,21 @@ fn engine_evaluate_rl(
     })
 }
 
+/// A policy's payoffs, state after state; NaN where no rule matches.
+#[extendr]
+fn engine_payoffs(model: Robj, frame: Robj, session: Robj) -> List {
+    answer(|| {
+        let view = View::new(&model)?;
+        let model = view.model()?;
+        apply(&view, &frame, &session, |_, rows, monitor| Policy(&model).payoffs(rows, monitor))
+    })
+}
+
 /// Has an agent of a grid take `action` (from 1), start anew (-1) or only look (0).
 #[extendr]
 fn engine_grid_step(spec: Robj, agent: i32, action: i32, seed: f64) -> List {
     answer(|| {
-        let mut grid = grid(&Fields::new(&spec)?, random::stream(seed as u64))?;
+        let mut grid = grid(&Fields::new(&spec)?, seed as u64)?;
         let (agent, mut state, mut reward) = (agent as usize - 1, Vec::new(), 0.0);
         match action {
             0 => {}
@@ -185,5 +187,6 @@ extendr_module! {
     mod worlds;
     fn engine_train_rl;
     fn engine_evaluate_rl;
+    fn engine_payoffs;
     fn engine_grid_step;
 }

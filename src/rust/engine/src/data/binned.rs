@@ -1,19 +1,16 @@
-//! Rows as bytes, 32 lanes to a block, so that one vector tests 32 variables of a row.
+//! Rows as bytes, 32 binned columns to a block, so that one vector tests 32 variables of a row.
 
+use super::column::{Column, pick};
+use super::encoder::Encoder;
 use crate::Result;
-use crate::data::column::{Column, encode};
-use crate::data::encoder::Encoder;
-use crate::runtime::limits;
-use crate::runtime::monitor::{Monitor, parallel_map};
-use serde::{Deserialize, Serialize};
+use crate::kernels::thresholds::{BLOCK, Block};
+use crate::runtime::monitor::Monitor;
+use crate::runtime::parallel::try_parallel_map;
 
-pub const BLOCK: usize = 32;
-pub type Block = [i8; BLOCK];
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct BinnedMatrix {
     pub rows: usize,
-    /// For each block of lanes, every row's codes.
+    /// For each block of columns, every row's codes.
     pub blocks: Vec<Vec<Block>>,
 }
 
@@ -24,38 +21,37 @@ impl BinnedMatrix {
         rows: usize,
         monitor: &Monitor,
     ) -> Result<Self> {
+        // A batch of rows stays in the first-level cache while its columns are filled.
         const BATCH: usize = 1024;
-        limits::check(rows, encoder.width(), 0)?;
         let mut blocks = Vec::new();
-        for lanes in encoder.lanes.chunks(BLOCK) {
+        for binned in encoder.columns.chunks(BLOCK) {
             let mut block = vec![[0; BLOCK]; rows];
-            parallel_map(block.chunks_mut(BATCH).enumerate(), |(batch, rows)| {
+            try_parallel_map(block.chunks_mut(BATCH).enumerate(), |(batch, rows)| {
                 let codes = &mut [0; BATCH][..rows.len()];
-                for (index, lane) in
-                    lanes.iter().enumerate().take_while(|_| monitor.check().is_ok())
-                {
-                    let scale = &encoder.variables[lane.variable].scale;
-                    encode(&columns[lane.variable], scale, lane, batch * BATCH, codes);
+                for (index, own) in binned.iter().enumerate() {
+                    own.encode(&columns[own.variable], batch * BATCH, codes);
                     rows.iter_mut().zip(&*codes).for_each(|(row, &code)| row[index] = code);
                 }
-            });
-            monitor.check()?;
+                monitor.check()
+            })?;
             blocks.push(block);
         }
         Ok(Self { rows, blocks })
     }
 
     #[inline(always)]
-    pub fn code(&self, row: usize, lane: usize) -> i8 {
-        self.blocks[lane / BLOCK][row][lane % BLOCK]
+    pub fn code(&self, row: usize, column: usize) -> i8 {
+        self.blocks[column / BLOCK][row][column % BLOCK]
+    }
+
+    /// Every row's code in one column.
+    #[inline(always)]
+    pub fn codes(&self, column: usize) -> impl ExactSizeIterator<Item = i8> {
+        self.blocks[column / BLOCK].iter().map(move |row| row[column % BLOCK])
     }
 
     pub fn select(&self, rows: &[u32]) -> Self {
         let blocks = self.blocks.iter().map(|block| pick(block, rows)).collect();
         Self { rows: rows.len(), blocks }
     }
-}
-
-pub fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|&row| values[row as usize]).collect()
 }

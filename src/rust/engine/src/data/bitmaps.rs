@@ -1,44 +1,50 @@
-//! Rows as bit bitmaps: for each literal, the set of rows that satisfy it. This is the matcher.
+//! The bitmap index: for each literal, the set of rows that satisfy it.
+//!
+//! A rule's rows are the AND of its literals' bitmaps, 64 rows to a word:
+//!
+//! ```text
+//! row          0 1 2 3 4 5 6 7
+//! age > 40     1 0 1 1 0 1 0 1
+//! debt <= 9    1 1 0 1 0 1 1 0
+//! both         1 0 0 1 0 1 0 0     a popcount says 3 rows
+//! ```
 
+use super::binned::BinnedMatrix;
+use super::condition::{Condition, Literal};
+use super::encoder::{BinnedColumn, Encoder};
 use crate::Result;
-use crate::data::binned::BinnedMatrix;
-use crate::data::condition::{Condition, Literal, literal};
-use crate::data::encoder::{BinnedColumn, Encoder};
-use crate::kernels::bits::{self, Counts};
-use crate::runtime::monitor::{Monitor, try_parallel_map};
+use crate::kernels::bits;
+use crate::runtime::monitor::Monitor;
+use crate::runtime::parallel::try_parallel_map;
 
 #[derive(Debug, Clone)]
 pub struct BitmapIndex {
+    rows: usize,
     words: usize,
     all: Vec<u64>,
     sets: Vec<u64>,
 }
 
 impl BitmapIndex {
-    /// BitmapIndex in which no row satisfies anything yet.
-    pub fn empty(width: usize, rows: usize) -> Self {
+    /// An index in which no row satisfies any of its `literals` yet.
+    pub fn empty(literals: usize, rows: usize) -> Self {
         let words = bits::words(rows);
-        Self { words, all: bits::full(rows), sets: vec![0; 2 * width * words] }
+        Self { rows, words, all: bits::full(rows), sets: vec![0; literals * words] }
     }
 
     pub fn new(encoder: &Encoder, binned: &BinnedMatrix, monitor: &Monitor) -> Result<Self> {
-        let mut bitmaps = Self::empty(encoder.width(), binned.rows);
-        let mut rest = bitmaps.sets.as_mut_slice();
-        let parts = encoder.lanes.iter().enumerate().map(|(index, lane)| {
-            let sets = rest.split_off_mut(..2 * lane.width() * bitmaps.words);
-            (index, lane, sets.expect("the lanes add up to the width"))
-        });
-        try_parallel_map(parts, |(index, lane, sets)| {
-            let codes: Vec<i8> = (0..binned.rows).map(|row| binned.code(row, index)).collect();
-            fill(lane, &codes, sets);
+        let mut bitmaps = Self::empty(2 * encoder.width(), binned.rows);
+        let parts = bitmaps.parts(encoder.columns.iter().map(|column| 2 * column.width()));
+        try_parallel_map(parts.enumerate(), |(index, sets)| {
+            fill(&encoder.columns[index], &binned.codes(index).collect::<Vec<_>>(), sets);
             monitor.check()
         })?;
         Ok(bitmaps)
     }
 
-    /// The bitmaps of rows given as their literals.
+    /// The index of rows of `width` bits, given as their literals.
     pub fn of_literals(width: usize, rows: &[impl AsRef<[Literal]>]) -> Self {
-        let mut bitmaps = Self::empty(width, rows.len());
+        let mut bitmaps = Self::empty(2 * width, rows.len());
         for (row, literals) in rows.iter().enumerate() {
             for &literal in literals.as_ref() {
                 bitmaps.sets[literal as usize * bitmaps.words + row / 64] |= 1 << (row % 64);
@@ -47,12 +53,17 @@ impl BitmapIndex {
         bitmaps
     }
 
-    /// Replaces the bitmaps of one lane, given a code for every row.
-    pub fn set_lane(&mut self, lane: &BinnedColumn, codes: &[i8]) {
-        let start = literal(lane.first_bit, false) as usize * self.words;
-        let sets = &mut self.sets[start..start + 2 * lane.width() * self.words];
-        sets.fill(0);
-        fill(lane, codes, sets);
+    /// The bitmaps of consecutive runs of literals, to be filled side by side.
+    pub fn parts(
+        &mut self,
+        literals: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = &mut [u64]> {
+        let (mut rest, words) = (self.sets.as_mut_slice(), self.words);
+        literals.map_while(move |count| rest.split_off_mut(..count * words))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
     }
 
     pub fn all(&self) -> &[u64] {
@@ -80,45 +91,45 @@ impl BitmapIndex {
         matched
     }
 
-    /// Drops literals, in the given order, wherever `as_good(without, with)`.
-    /// Only the rows of the first `class.len()` words are counted.
-    pub fn prune(
+    /// Drops literals, in the given order, wherever `as_good(without, with)`. `measure(a, b)`
+    /// judges the rows that are in both sets. Returns what is left, and its measure.
+    pub fn prune<M: Copy>(
         &self,
         order: &[Literal],
-        class: &[u64],
         scratch: &mut Vec<u64>,
-        as_good: impl Fn(Counts, Counts) -> bool,
-    ) -> (Condition, Counts) {
-        // The rows that pass each tail of the order, so that a drop costs one count.
-        let words = class.len();
+        measure: impl Fn(&[u64], &[u64]) -> M,
+        as_good: impl Fn(M, M) -> bool,
+    ) -> (Condition, M) {
+        // The rows that pass each tail of the order, so that a drop costs one measure.
+        let words = self.words;
         scratch.resize((order.len() + 2) * words, 0);
         let (passed, tails) = scratch.split_at_mut(words);
-        passed.copy_from_slice(&self.all[..words]);
+        passed.copy_from_slice(&self.all);
         tails[order.len() * words..].copy_from_slice(passed);
         for (i, &literal) in order.iter().enumerate().rev() {
             let (tail, shorter) = tails[i * words..].split_at_mut(words);
             let sources = shorter.iter().zip(self.bitmap(literal));
             tail.iter_mut().zip(sources).for_each(|(word, (a, b))| *word = a & b);
         }
-        let mut counts = bits::count_within(passed, tails, class);
+        let mut with = measure(passed, &tails[..words]);
         let mut kept = Condition::default();
         for (i, &literal) in order.iter().enumerate() {
-            let without = bits::count_within(passed, &tails[(i + 1) * words..], class);
-            if as_good(without, counts) {
-                counts = without;
+            let without = measure(passed, &tails[(i + 1) * words..][..words]);
+            if as_good(without, with) {
+                with = without;
             } else {
                 bits::intersect(passed, self.bitmap(literal));
                 kept.insert(literal);
             }
         }
-        (kept, counts)
+        (kept, with)
     }
 }
 
-/// Sets the bitmaps of `lane` in `sets`, which starts at zero.
-fn fill(lane: &BinnedColumn, codes: &[i8], sets: &mut [u64]) {
-    let (words, bits) = (bits::words(codes.len()), lane.bits as usize);
-    let mut with_code = [0u64; 128];
+/// Sets the bitmaps of `column` in `sets`, given every row's code.
+fn fill(column: &BinnedColumn, codes: &[i8], sets: &mut [u64]) {
+    let (words, bits) = (bits::words(codes.len()), column.bits as usize);
+    let (mut with_code, nominal) = ([0u64; 128], column.is_nominal());
     for (word, codes) in codes.chunks(64).enumerate() {
         with_code[..bits + 2].fill(0);
         for (row, &code) in codes.iter().enumerate() {
@@ -131,10 +142,10 @@ fn fill(lane: &BinnedColumn, codes: &[i8], sets: &mut [u64]) {
         };
         let mut ones = 0;
         for bit in (0..bits).rev() {
-            ones = with_code[bit + 2] | if lane.nominal { 0 } else { ones };
+            ones = with_code[bit + 2] | if nominal { 0 } else { ones };
             set(bit, present & !ones, ones);
         }
-        if lane.missing {
+        if column.missing {
             set(bits, present, with_code[0]);
         }
     }

@@ -1,19 +1,60 @@
-//! A column of the user's data, borrowed, and its byte codes.
+//! A column of the user's data, borrowed where possible.
 
-use crate::data::encoder::{BinnedColumn, Scale};
 use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
-#[derive(Debug, Clone, Copy)]
+/// What a column's values mean, and so which conditions may be put on it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Variable {
+    /// Takes thresholds and slopes.
+    Number,
+    /// Takes thresholds only: dates, durations, logicals and ordered levels.
+    Ordinal,
+    /// Whole seconds, which are cut at whole days, hours or minutes where possible.
+    Time,
+    /// Level numbers from 1 to this count, in no order.
+    Levels(usize),
+    /// One position of a state: 0 or 1.
+    Bit,
+}
+
+impl Variable {
+    /// The variable for one of the `kind`s in `inst/model-format.md`.
+    pub fn of_kind(kind: &str, levels: usize) -> Result<Self> {
+        Ok(match kind {
+            "number" => Self::Number,
+            "date" | "duration" | "ordered" | "logical" | "empty" => Self::Ordinal,
+            "time" => Self::Time,
+            "factor" | "padded" => Self::Levels(levels),
+            "bit" => Self::Bit,
+            _ => return Err(Error::Damaged("a variable has an unknown type".into())),
+        })
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Column<'a> {
     /// NaN is missing.
-    Real(&'a [f64]),
+    Real(Cow<'a, [f64]>),
     /// Whole numbers, or level numbers from 1. `i32::MIN` is missing.
-    Whole(&'a [i32]),
+    Whole(Cow<'a, [i32]>),
+    /// The characters `0`, `1` and, for a missing bit, `_`.
+    Bits(Vec<u8>),
     /// One position of checked states.
+    #[serde(skip)]
     State(&'a [&'a [u8]], usize),
 }
 
 impl<'a> Column<'a> {
+    pub fn real(values: &'a [f64]) -> Self {
+        Self::Real(values.into())
+    }
+
+    pub fn whole(values: &'a [i32]) -> Self {
+        Self::Whole(values.into())
+    }
+
     /// A column for each position of `states`, which must all be `width` of `0`, `1` or `_`.
     pub fn of_states(states: &'a [&'a [u8]], width: usize) -> Result<Vec<Self>> {
         for (row, state) in states.iter().enumerate() {
@@ -32,6 +73,7 @@ impl<'a> Column<'a> {
         match self {
             Self::Real(values) => values.len(),
             Self::Whole(values) => values.len(),
+            Self::Bits(values) => values.len(),
             Self::State(states, _) => states.len(),
         }
     }
@@ -40,61 +82,52 @@ impl<'a> Column<'a> {
     #[inline(always)]
     pub fn read(&self, start: usize, out: &mut [f64]) {
         let rows = start..start + out.len();
-        match *self {
+        let bit = |c: u8| if c == b'_' { f64::NAN } else { f64::from(c & 1) };
+        match self {
             Self::Real(values) => out.copy_from_slice(&values[rows]),
             Self::Whole(values) => {
                 for (out, &x) in out.iter_mut().zip(&values[rows]) {
                     *out = if x == i32::MIN { f64::NAN } else { f64::from(x) };
                 }
             }
+            Self::Bits(values) => {
+                out.iter_mut().zip(&values[rows]).for_each(|(out, &c)| *out = bit(c));
+            }
             Self::State(states, position) => {
-                for (out, state) in out.iter_mut().zip(&states[rows]) {
-                    let c = state[position];
-                    *out = if c == b'_' { f64::NAN } else { f64::from(c & 1) };
-                }
+                out.iter_mut().zip(&states[rows]).for_each(|(out, s)| *out = bit(s[*position]));
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn value(&self, row: usize) -> f64 {
+        let mut value = [0.0];
+        self.read(row, &mut value);
+        value[0]
+    }
+
+    /// All the values, with NaN for missing ones.
+    pub fn values(&self) -> Cow<'_, [f64]> {
+        if let Self::Real(values) = self {
+            return Cow::Borrowed(values);
+        }
+        let mut values = vec![0.0; self.rows()];
+        self.read(0, &mut values);
+        values.into()
+    }
+
+    pub fn select(&self, rows: &[u32]) -> Column<'static> {
+        match self {
+            Self::Real(values) => Column::Real(pick(values, rows).into()),
+            Self::Whole(values) => Column::Whole(pick(values, rows).into()),
+            Self::Bits(values) => Column::Bits(pick(values, rows)),
+            Self::State(states, position) => {
+                Column::Bits(rows.iter().map(|&row| states[row as usize][*position]).collect())
             }
         }
     }
 }
 
-/// Writes the codes that `lane` gives to the rows from `start` on.
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-pub fn encode(column: &Column, scale: &Scale, lane: &BinnedColumn, start: usize, codes: &mut [i8]) {
-    const CHUNK: usize = 256;
-    let mut values = [0.0; CHUNK];
-    for (index, codes) in codes.chunks_mut(CHUNK).enumerate() {
-        let values = &mut values[..codes.len()];
-        column.read(start + index * CHUNK, values);
-        match scale {
-            Scale::Cuts(cuts) => match cuts.len() {
-                0..2 => rank::<2>(cuts, values, codes),
-                2..8 => rank::<8>(cuts, values, codes),
-                8..64 => rank::<64>(cuts, values, codes),
-                _ => rank::<128>(cuts, values, codes),
-            },
-            Scale::Levels(_) => {
-                let (skipped, bits) = (f64::from(lane.skipped), f64::from(lane.bits));
-                for (code, x) in codes.iter_mut().zip(&*values) {
-                    let level = x - skipped;
-                    let own = if level >= 1.0 && level <= bits { level } else { 0.0 };
-                    *code = (own as i8 + 1) * i8::from(!x.is_nan());
-                }
-            }
-        }
-    }
-}
-
-/// A binary search of fixed length among fewer than `N` cuts, with no branch to mispredict.
-#[inline(always)]
-fn rank<const N: usize>(cuts: &[f64], values: &[f64], codes: &mut [i8]) {
-    let mut padded = [f64::INFINITY; N];
-    padded[..cuts.len()].copy_from_slice(cuts);
-    for (code, &x) in codes.iter_mut().zip(values) {
-        let mut below = 0;
-        for step in (0..N.ilog2()).rev() {
-            let above = x > padded[(below + (1 << step) - 1) % N];
-            below += std::hint::select_unpredictable(above, 1 << step, 0);
-        }
-        *code = (below as i8 + 1) * i8::from(!x.is_nan());
-    }
+pub fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| values[row as usize]).collect()
 }

@@ -1,134 +1,77 @@
-//! Encoded training rows with their outcome.
+//! Examples with the index that a fit searches.
 
-use crate::data::binned::{BinnedMatrix, pick};
-use crate::data::bitmaps::BitmapIndex;
-use crate::data::column::Column;
-use crate::data::encoder::Encoder;
+use super::binned::BinnedMatrix;
+use super::bitmaps::BitmapIndex;
+use super::column::Variable;
+use super::encoder::{BinnedColumn, Encoder, Scale};
+use super::examples::{Examples, Outcome};
+use super::{cuts, levels};
+use crate::Result;
 use crate::kernels::bits;
 use crate::runtime::limits;
 use crate::runtime::monitor::Monitor;
-use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
+use crate::runtime::parallel::try_parallel_map;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Outcome {
-    Classes { labels: Vec<u32>, count: usize },
-    Values(Vec<f64>),
-}
-
-impl Outcome {
-    pub fn rows(&self) -> usize {
-        match self {
-            Self::Classes { labels, .. } => labels.len(),
-            Self::Values(values) => values.len(),
-        }
-    }
-
-    /// How many scores a row gets.
-    pub fn columns(&self) -> usize {
-        match self {
-            Self::Classes { count, .. } => *count,
-            Self::Values(_) => 1,
-        }
-    }
-
-    /// Each row's class; none for regression.
-    pub fn labels(&self) -> &[u32] {
-        match self {
-            Self::Classes { labels, .. } => labels,
-            Self::Values(_) => &[],
-        }
-    }
-}
-
-/// What travels to a worker: bitmaps are larger, and quick to rebuild.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Examples {
-    pub encoder: Encoder,
-    pub binned: BinnedMatrix,
-    pub outcome: Outcome,
-    pub weights: Vec<f32>,
-}
-
-impl Examples {
-    /// Encodes `columns`. Case weights are scaled to a mean of 1; none means all equal.
-    pub fn new(
-        encoder: Encoder,
-        columns: &[Column],
-        outcome: Outcome,
-        weights: &[f64],
-        monitor: &Monitor,
-    ) -> Result<Self> {
-        let rows = outcome.rows();
-        limits::check(rows, encoder.width(), outcome.columns())?;
-        let sound = rows > 0
-            && columns.len() == encoder.variables.len()
-            && columns.iter().all(|column| column.rows() == rows)
-            && (weights.is_empty() || weights.len() == rows)
-            && weights.iter().all(|w| w.is_finite() && *w > 0.0)
-            && match &outcome {
-                Outcome::Classes { labels, count } => labels.iter().all(|&l| (l as usize) < *count),
-                Outcome::Values(values) => values.iter().all(|y| y.is_finite()),
-            };
-        if !sound {
-            return Err(Error::Input("The columns, outcome and weights do not agree.".into()));
-        }
-        let mean: f64 = weights.iter().map(|w| w / rows as f64).sum();
-        let weights =
-            (0..rows).map(|i| weights.get(i).map_or(1.0, |w| (w / mean) as f32)).collect();
-        Ok(Self {
-            binned: BinnedMatrix::new(&encoder, columns, rows, monitor)?,
-            encoder,
-            outcome,
-            weights,
-        })
-    }
-
-    pub fn rows(&self) -> usize {
-        self.binned.rows
-    }
-
-    pub fn select(&self, rows: &[u32]) -> Self {
-        let outcome = match &self.outcome {
-            Outcome::Classes { labels, count } => {
-                Outcome::Classes { labels: pick(labels, rows), count: *count }
-            }
-            Outcome::Values(values) => Outcome::Values(pick(values, rows)),
-        };
-        let (binned, weights) = (self.binned.select(rows), pick(&self.weights, rows));
-        Self { encoder: self.encoder.clone(), binned, outcome, weights }
+parameters! {
+    /// How finely a fit bins its variables.
+    pub struct BinningParams {
+        /// Cuts at quantiles of a number. More make thresholds no better, and the index larger.
+        quantile_cuts: usize = 63,
     }
 }
 
 #[derive(Debug)]
-pub struct Dataset {
-    examples: Examples,
+pub struct Dataset<'a> {
+    pub examples: &'a Examples<'a>,
+    pub encoder: Encoder,
+    pub binned: BinnedMatrix,
     pub bitmaps: BitmapIndex,
     /// The rows of each class. For regression: the rows above the mean, then the rest.
     pub classes: Vec<Vec<u64>>,
     pub class_sizes: Vec<u32>,
 }
 
-impl Dataset {
-    pub fn new(examples: Examples, monitor: &Monitor) -> Result<Self> {
-        let rows = examples.rows();
-        let classes = match &examples.outcome {
-            Outcome::Classes { labels, count } => {
-                let mut classes = vec![vec![0; bits::words(rows)]; *count];
-                for (row, &label) in labels.iter().enumerate() {
-                    classes[label as usize][row / 64] |= 1 << (row % 64);
-                }
-                classes
+impl<'a> Dataset<'a> {
+    /// Chooses bins for `examples`, and indexes them.
+    pub fn new(examples: &'a Examples, params: &BinningParams, monitor: &Monitor) -> Result<Self> {
+        let most =
+            cuts::allowance(examples.rows(), examples.columns.len()).min(params.quantile_cuts);
+        let columns = try_parallel_map(examples.columns.iter().enumerate(), |(index, column)| {
+            monitor.check()?;
+            let variable = examples.variables[index];
+            if variable == Variable::Bit {
+                return Ok(BinnedColumn::new(index, Scale::Cuts(vec![0.0]), false));
             }
-            Outcome::Values(values) => {
-                let mean: f64 = values.iter().map(|y| y / rows as f64).sum();
-                let side = |high: bool| bits::collect(rows, |row| (values[row] > mean) == high);
-                vec![side(true), side(false)]
-            }
-        };
-        let bitmaps = BitmapIndex::new(&examples.encoder, &examples.binned, monitor)?;
+            let values = column.values();
+            let scale = match variable {
+                Variable::Levels(count) => levels::nominal(&values, count),
+                _ => Scale::Cuts(cuts::choose(column, most).0),
+            };
+            Ok(BinnedColumn::new(index, scale, values.iter().any(|x| x.is_nan())))
+        })?;
+        Self::with_encoder(examples, Encoder::new(columns), monitor)
+    }
+
+    pub fn with_encoder(
+        examples: &'a Examples,
+        encoder: Encoder,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        limits::check(examples.rows(), encoder.width(), 0)?;
+        let binned = BinnedMatrix::new(&encoder, &examples.columns, examples.rows(), monitor)?;
+        Self::with_bins(examples, encoder, binned, monitor)
+    }
+
+    pub fn with_bins(
+        examples: &'a Examples,
+        encoder: Encoder,
+        binned: BinnedMatrix,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let classes = class_rows(&examples.outcome);
         let class_sizes = classes.iter().map(|class| bits::count(class)).collect();
-        Ok(Self { examples, bitmaps, classes, class_sizes })
+        let bitmaps = BitmapIndex::new(&encoder, &binned, monitor)?;
+        Ok(Self { examples, encoder, binned, bitmaps, classes, class_sizes })
     }
 
     pub fn is_regression(&self) -> bool {
@@ -140,10 +83,29 @@ impl Dataset {
     }
 }
 
-impl std::ops::Deref for Dataset {
-    type Target = Examples;
+impl<'a> std::ops::Deref for Dataset<'a> {
+    type Target = Examples<'a>;
 
-    fn deref(&self) -> &Examples {
-        &self.examples
+    fn deref(&self) -> &Examples<'a> {
+        self.examples
+    }
+}
+
+/// The rows of each class. For regression: the rows above the mean, then the rest.
+pub fn class_rows(outcome: &Outcome) -> Vec<Vec<u64>> {
+    let rows = outcome.rows();
+    match outcome {
+        Outcome::Classes { labels, count } => {
+            let mut classes = vec![vec![0; bits::words(rows)]; *count];
+            for (row, &label) in labels.iter().enumerate() {
+                classes[label as usize][row / 64] |= 1 << (row % 64);
+            }
+            classes
+        }
+        Outcome::Values(values) => {
+            let mean: f64 = values.iter().map(|y| y / rows as f64).sum();
+            let side = |high: bool| bits::collect(rows, |row| (values[row] > mean) == high);
+            vec![side(true), side(false)]
+        }
     }
 }

@@ -1,52 +1,52 @@
-//! Which bits and which bytes of a row belong to which variable.
+//! The bins of one fit: which bytes and which bits of a row belong to which variable.
 
-use crate::data::condition::{Condition, Literal, bit_of, literal, value_of};
-use crate::runtime::error::{Result, ensure};
-use serde::{Deserialize, Serialize};
+use super::column::Column;
+use super::condition::{Condition, Literal, bit_of, literal, value_of};
+use crate::kernels::rank::rank;
 
-/// What fits in a signed byte beside the codes for "missing" and "none of these".
-pub const LANE_BITS: usize = 126;
+/// What fits in a signed byte beside the code for "missing" and the lowest bin.
+pub const MOST_BITS: usize = 126;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// How values become byte codes. Code 0 is always "missing".
+#[derive(Debug, Clone, PartialEq)]
 pub enum Scale {
-    /// A thermometer: bit `j` is `x > cuts[j]`.
+    /// The code is 1 more than the number of cuts below the value.
     Cuts(Vec<f64>),
-    /// Bit `j` is `x == j + 1`.
-    Levels(usize),
+    /// Each level's code, from 1, in an order that was learned from the outcome.
+    Ranked(Vec<i8>),
+    /// Each level's code, from 2, in no order. Rare levels may share one.
+    Nominal(Vec<i8>),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Variable {
+/// One byte of a row. A factor may have several: one nominal, and others ranked.
+///
+/// Bit `j` is `code == j + 2` on a nominal scale, and `code >= j + 2` on the others.
+#[derive(Debug, Clone, PartialEq)]
+pub struct BinnedColumn {
+    pub variable: usize,
     pub scale: Scale,
+    pub first_bit: u32,
+    pub bits: u32,
     /// Whether one more bit follows, for `is.na(x)`.
     pub missing: bool,
 }
 
-impl Variable {
-    pub fn value_bits(&self) -> usize {
-        match &self.scale {
-            Scale::Cuts(cuts) => cuts.len(),
-            Scale::Levels(levels) => *levels,
-        }
-    }
-}
-
-/// One byte of a row. A variable has one lane, unless it has more levels than fit.
-///
-/// Code 0 is missing. On a thermometer, bit `j` is `code > j + 1`; for levels, `code == j + 2`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct BinnedColumn {
-    pub variable: usize,
-    pub first_bit: u32,
-    pub bits: u32,
-    /// The levels in the variable's earlier lanes.
-    pub skipped: u32,
-    pub nominal: bool,
-    /// Whether the variable's `is.na` bit follows this lane's bits.
-    pub missing: bool,
-}
-
 impl BinnedColumn {
+    pub fn new(variable: usize, scale: Scale, missing: bool) -> Self {
+        let bits = match &scale {
+            Scale::Cuts(cuts) => cuts.len() as u32,
+            Scale::Ranked(codes) | Scale::Nominal(codes) => {
+                codes.iter().fold(1, |top, &code| code.max(top)) as u32 - 1
+            }
+        };
+        Self { variable, scale, first_bit: 0, bits, missing }
+    }
+
+    #[inline(always)]
+    pub fn is_nominal(&self) -> bool {
+        matches!(self.scale, Scale::Nominal(_))
+    }
+
     pub fn width(&self) -> usize {
         self.bits as usize + usize::from(self.missing)
     }
@@ -55,102 +55,116 @@ impl BinnedColumn {
         self.first_bit + self.bits
     }
 
-    /// The value of one of this lane's bits in a row with `code`.
+    /// The value of one of this column's bits in a row with `code`.
     #[inline(always)]
     pub fn value(&self, bit: u32, code: i8) -> Option<bool> {
-        let step = (bit - self.first_bit) as i32 + 1;
+        let own = (bit - self.first_bit) as i32 + 2;
         match i32::from(code) {
             code if bit == self.missing_bit() => Some(code == 0),
             0 => None,
-            code if self.nominal => Some(code == step + 1),
-            code => Some(code > step),
+            code if self.is_nominal() => Some(code == own),
+            code => Some(code >= own),
         }
     }
-}
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Encoder {
-    pub variables: Vec<Variable>,
-    pub lanes: Vec<BinnedColumn>,
-    lane_of_bit: Vec<u32>,
-}
-
-impl Encoder {
-    pub fn new(variables: Vec<Variable>) -> Result<Self> {
-        let width = variables.iter().fold(0usize, |sum, v| sum.saturating_add(v.value_bits()));
-        crate::runtime::limits::check(0, width, 0)?;
-        let (mut lanes, mut lane_of_bit) = (Vec::new(), Vec::new());
-        for (index, variable) in variables.iter().enumerate() {
-            if let Scale::Cuts(cuts) = &variable.scale {
-                let sound = cuts.is_sorted_by(|a, b| a < b) && cuts.iter().all(|c| c.is_finite());
-                ensure(sound && cuts.len() <= LANE_BITS, "a variable's cuts are not in order")?;
-            }
-            let bits = variable.value_bits();
-            for skipped in (0..bits.max(1)).step_by(LANE_BITS) {
-                let lane = BinnedColumn {
-                    variable: index,
-                    first_bit: lane_of_bit.len() as u32,
-                    bits: (bits - skipped).min(LANE_BITS) as u32,
-                    skipped: skipped as u32,
-                    nominal: matches!(variable.scale, Scale::Levels(_)),
-                    missing: variable.missing && skipped + LANE_BITS >= bits,
-                };
-                if lane.width() > 0 {
-                    lane_of_bit.extend(std::iter::repeat_n(lanes.len() as u32, lane.width()));
-                    lanes.push(lane);
+    /// Writes the codes of the rows of `column` from `start` on.
+    pub fn encode(&self, column: &Column, start: usize, codes: &mut [i8]) {
+        const CHUNK: usize = 256;
+        let mut values = [0.0; CHUNK];
+        for (index, codes) in codes.chunks_mut(CHUNK).enumerate() {
+            let values = &mut values[..codes.len()];
+            column.read(start + index * CHUNK, values);
+            match &self.scale {
+                Scale::Cuts(cuts) => rank(cuts, values, codes),
+                Scale::Ranked(of_level) | Scale::Nominal(of_level) => {
+                    for (code, &level) in codes.iter_mut().zip(&*values) {
+                        *code = *of_level.get((level as usize).wrapping_sub(1)).unwrap_or(&0);
+                    }
                 }
             }
         }
-        Ok(Self { variables, lanes, lane_of_bit })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Encoder {
+    /// In the order of their variables.
+    pub columns: Vec<BinnedColumn>,
+    column_of_bit: Vec<u32>,
+}
+
+impl Encoder {
+    /// Numbers the bits of `columns`, and leaves out those that have none.
+    pub fn new(columns: impl IntoIterator<Item = BinnedColumn>) -> Self {
+        let mut columns: Vec<_> = columns.into_iter().filter(|own| own.width() > 0).collect();
+        let mut column_of_bit = Vec::new();
+        for (index, column) in (0..).zip(&mut columns) {
+            column.first_bit = column_of_bit.len() as u32;
+            column_of_bit.extend(std::iter::repeat_n(index, column.width()));
+        }
+        Self { columns, column_of_bit }
+    }
+
+    /// For states, whose bit `j` is variable `j`.
+    pub fn of_states(width: usize) -> Self {
+        Self::new((0..width).map(|bit| BinnedColumn::new(bit, Scale::Cuts(vec![0.0]), false)))
     }
 
     pub fn width(&self) -> usize {
-        self.lane_of_bit.len()
+        self.column_of_bit.len()
     }
 
-    pub fn lane_index(&self, literal: Literal) -> usize {
-        self.lane_of_bit[bit_of(literal) as usize] as usize
+    pub fn column_index(&self, literal: Literal) -> usize {
+        self.column_of_bit[bit_of(literal) as usize] as usize
     }
 
-    pub fn lane(&self, literal: Literal) -> &BinnedColumn {
-        &self.lanes[self.lane_index(literal)]
+    pub fn column(&self, literal: Literal) -> &BinnedColumn {
+        &self.columns[self.column_index(literal)]
+    }
+
+    pub fn columns_of(&self, variable: usize) -> &[BinnedColumn] {
+        let first = |variable| self.columns.partition_point(|own| own.variable < variable);
+        &self.columns[first(variable)..first(variable + 1)]
     }
 
     /// The literals of a condition, a slice for each variable.
-    pub fn terms<'a>(&'a self, literals: &'a [Literal]) -> impl Iterator<Item = &'a [Literal]> {
-        literals.chunk_by(|&a, &b| self.lane(a).variable == self.lane(b).variable)
+    pub fn by_variable<'a>(
+        &'a self,
+        literals: &'a [Literal],
+    ) -> impl Iterator<Item = &'a [Literal]> {
+        literals.chunk_by(|&a, &b| self.column(a).variable == self.column(b).variable)
     }
 
-    /// How much there is to read: bounds, and the shorter way to list each level set.
-    pub fn complexity(&self, condition: &Condition) -> usize {
-        let length = |term: &[Literal]| match self.variables[self.lane(term[0]).variable].scale {
-            Scale::Levels(levels) => term.len().min(levels.saturating_sub(term.len())).max(1),
-            Scale::Cuts(_) => term.len(),
+    /// How many conditions a reader sees: each bound is one, and so is each set of levels.
+    pub fn complexity(&self, condition: &[Literal]) -> usize {
+        let length = |own: &[Literal]| match self.column(own[0]).scale {
+            Scale::Cuts(_) => own.len(),
+            _ => 1,
         };
-        self.terms(condition).map(length).sum()
+        self.by_variable(condition).map(length).sum()
     }
 
     /// The same condition without the literals that its others imply.
     pub fn tighten(&self, condition: &Condition) -> Condition {
-        let mut tight = Condition::default();
-        for term in self.terms(condition) {
-            let needed = |&&l: &&Literal| !term.iter().any(|&k| k != l && self.implies(k, l));
-            term.iter().filter(needed).for_each(|&literal| tight.insert(literal));
-        }
-        tight
+        let tight =
+            |own: &[Literal], l: Literal| !own.iter().any(|&k| k != l && self.implies(k, l));
+        let variables = self.by_variable(condition);
+        variables.flat_map(|own| own.iter().copied().filter(move |&l| tight(own, l))).collect()
     }
 
     /// Whether `known` implies `other`, another literal of the same variable.
     fn implies(&self, known: Literal, other: Literal) -> bool {
-        let lane = self.lane(other);
-        if bit_of(other) == lane.missing_bit() {
-            return other == literal(lane.missing_bit(), false) && bit_of(known) != bit_of(other);
+        let column = self.column(other);
+        if bit_of(other) == column.missing_bit() {
+            return other == literal(column.missing_bit(), false) && bit_of(known) != bit_of(other);
+        }
+        if !(column.first_bit..column.missing_bit()).contains(&bit_of(known)) {
+            return false;
         }
         match (value_of(known), value_of(other)) {
-            _ if bit_of(known) == self.lane(known).missing_bit() => false,
-            (true, false) => lane.nominal && bit_of(known) != bit_of(other),
-            (true, true) => !lane.nominal && known > other,
-            (false, false) => !lane.nominal && known < other,
+            (true, false) => column.is_nominal() && bit_of(known) != bit_of(other),
+            (true, true) => !column.is_nominal() && known > other,
+            (false, false) => !column.is_nominal() && known < other,
             (false, true) => false,
         }
     }

@@ -1,4 +1,4 @@
-//! Training rows: borrowed columns, their bins and their bitmap index.
+//! Training rows, and the index of bins and bitmaps that one fit builds for its searches.
 
 pub mod binned;
 pub mod bitmaps;
@@ -7,3 +7,14 @@ pub mod condition;
 pub mod cuts;
 pub mod dataset;
 pub mod encoder;
+pub mod evidence;
+pub mod examples;
+pub mod levels;
+pub mod split;
+
+pub mod public {
+    pub use super::column::{Column, Variable};
+    pub use super::condition::{Condition, Literal, bit_of, literal, value_of};
+    pub use super::examples::*;
+    pub use crate::kernels::bits::Counts;
+}

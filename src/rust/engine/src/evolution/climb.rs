@@ -8,7 +8,7 @@ use crate::runtime::random::Random;
 use rand::seq::SliceRandom;
 
 pub struct Climber<'a> {
-    data: &'a Dataset,
+    data: &'a Dataset<'a>,
     threshold: f64,
     matched: Vec<u64>,
     scratch: Vec<u64>,
@@ -22,7 +22,7 @@ pub struct Niche<'a> {
 }
 
 impl<'a> Climber<'a> {
-    pub fn new(data: &'a Dataset, threshold: f64) -> Self {
+    pub fn new(data: &'a Dataset<'a>, threshold: f64) -> Self {
         let matched = data.bitmaps.all().to_vec();
         Self { data, threshold, matched, scratch: Vec::new(), order: Vec::new() }
     }
@@ -60,8 +60,9 @@ impl<'a> Climber<'a> {
             self.order.extend_from_slice(&rule);
             self.order.shuffle(random);
             let as_good = |without, with| measure(without) >= measure(with);
+            let count = |a: &[u64], b: &[u64]| bits::count_within(a, b, class);
             let (pruned, counts) =
-                self.data.bitmaps.prune(&self.order, class, &mut self.scratch, as_good);
+                self.data.bitmaps.prune(&self.order, &mut self.scratch, count, as_good);
             if !added && pruned.len() == rule.len() {
                 return (pruned, counts);
             }

@@ -8,7 +8,8 @@ use crate::data::condition::{Condition, Literal, literal};
 use crate::data::dataset::Dataset;
 use crate::evolution::operators;
 use crate::evolution::settings::Settings;
-use crate::model::population::{Point, Population, Rule, Stage};
+use crate::model::population::{Point, Population, Stage};
+use crate::model::rule::Rule;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::Random;
 use rand::RngExt;
@@ -18,7 +19,7 @@ use rand::seq::IndexedRandom;
 const CLIMB_WIDTH: usize = 160;
 
 pub struct Cycle<'a> {
-    data: &'a Dataset,
+    data: &'a Dataset<'a>,
     settings: &'a Settings,
     /// The bits that new rules may use, rising.
     bits: Vec<u32>,
@@ -32,7 +33,12 @@ pub struct Cycle<'a> {
 }
 
 impl<'a> Cycle<'a> {
-    pub fn new(data: &'a Dataset, settings: &'a Settings, bits: Vec<u32>, random: Random) -> Self {
+    pub fn new(
+        data: &'a Dataset<'a>,
+        settings: &'a Settings,
+        bits: Vec<u32>,
+        random: Random,
+    ) -> Self {
         let threshold = settings.deletion_threshold;
         let (niches, climber) = (Niches::new(data, threshold), Climber::new(data, threshold));
         let curve = Vec::new();
@@ -132,8 +138,8 @@ impl<'a> Cycle<'a> {
     fn evolve(&mut self, row: usize) {
         let (data, action) = (self.data, self.data.outcome.labels()[row] as usize);
         let read = |&bit: &u32| {
-            let lane = data.encoder.lane_index(literal(bit, false));
-            let value = data.encoder.lanes[lane].value(bit, data.binned.code(row, lane));
+            let column = data.encoder.column_index(literal(bit, false));
+            let value = data.encoder.columns[column].value(bit, data.binned.code(row, column));
             value.map(|value| literal(bit, value))
         };
         let mut state: Vec<Literal> = self.bits.iter().filter_map(read).collect();
@@ -146,7 +152,7 @@ impl<'a> Cycle<'a> {
         }
         let niche = Niche { action, literals: &state };
         let condition = self.climber.climb(offspring, &niche, &mut self.random);
-        if self.niches.offer(Rule::new(condition, action, 0.0, self.events)) {
+        if self.niches.offer(Rule::evolved(condition, action, self.events)) {
             self.improved = self.events;
         }
     }

@@ -6,8 +6,9 @@ use crate::data::condition::{bit_of, value_of};
 use crate::data::dataset::Dataset;
 use crate::evolution::subsumption::{as_accurate, subsume};
 use crate::kernels::bits;
-use crate::model::population::{Population, Rule};
-use crate::model::vote::merit;
+use crate::model::population::Population;
+use crate::model::rule::Rule;
+use crate::model::stored::Model;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::Random;
 use rand::RngExt;
@@ -29,7 +30,7 @@ pub fn rank(mut rules: Vec<Rule>, classes: usize) -> Population {
     rules.iter_mut().for_each(|r| r.weight = f64::from(r.numerosity) * r.counts.accuracy());
     let merit = |rule: &Rule| super::fitness::confidence(rule.counts);
     rules.sort_by(|a, b| merit(b).total_cmp(&merit(a)).then(a.action.cmp(&b.action)));
-    Population { rules, baseline: vec![0.0; classes], curve: Vec::new() }
+    Population { rules, baseline: vec![0.0; classes], ..Population::default() }
 }
 
 /// The smallest form of `rules` that loses no training accuracy.
@@ -46,11 +47,8 @@ pub fn compact(
     }
     let subsumed = rank(subsume(rules.clone(), as_accurate), classes);
     let whole = rank(rules, classes);
-    Ok(if merit(&subsumed, data, monitor)? >= merit(&whole, data, monitor)? {
-        subsumed
-    } else {
-        whole
-    })
+    let merit = |own: &Population| Model::new(own.clone(), &data.encoder).merit(data, monitor);
+    Ok(if merit(&subsumed)? >= merit(&whole)? { subsumed } else { whole })
 }
 
 /// Few rules without a mistake that match every row, if there are any.

@@ -8,3 +8,8 @@ pub mod niches;
 pub mod operators;
 pub mod settings;
 pub mod subsumption;
+
+pub mod public {
+    pub use super::operators::cover_pattern;
+    pub use super::settings::{Selection, Settings};
+}

@@ -4,7 +4,7 @@ use super::fitness::fitness;
 use crate::data::condition::Condition;
 use crate::data::dataset::Dataset;
 use crate::kernels::bits;
-use crate::model::population::Rule;
+use crate::model::rule::Rule;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -18,7 +18,7 @@ pub struct Member {
 }
 
 pub struct Niches<'a> {
-    data: &'a Dataset,
+    data: &'a Dataset<'a>,
     threshold: f64,
     /// Numerosity is the number of rows that keep a rule; 0 marks a dead one.
     pub rules: Vec<Rule>,
@@ -34,7 +34,7 @@ pub struct Niches<'a> {
 }
 
 impl<'a> Niches<'a> {
-    pub fn new(data: &'a Dataset, threshold: f64) -> Self {
+    pub fn new(data: &'a Dataset<'a>, threshold: f64) -> Self {
         Self {
             data,
             threshold,

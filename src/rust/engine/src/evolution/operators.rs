@@ -1,8 +1,8 @@
 //! Covering and the niche GA's operators. Every offspring still matches the state it was bred for.
 
-use crate::data::condition::{Condition, Literal, bit_of};
+use crate::data::condition::{Condition, Literal, bit_of, literal};
 use crate::evolution::settings::Selection;
-use crate::runtime::random::Random;
+use crate::runtime::random::{Random, stream};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -64,4 +64,13 @@ pub fn mutate(
 pub fn transfer(donor: &Condition, state: &[Literal]) -> Condition {
     let own = |&l: &Literal| state.binary_search_by_key(&bit_of(l), |&own| bit_of(own)).ok();
     donor.iter().filter_map(own).map(|position| state[position]).collect()
+}
+
+/// A covering rule for a `state` of `0` and `1`, as a pattern with `#`.
+pub fn cover_pattern(state: &[u8], wildcard_prob: f64, seed: u64) -> String {
+    let literals: Vec<Literal> =
+        (0..).zip(state).map(|(bit, &c)| literal(bit, c == b'1')).collect();
+    let fixed = cover(&literals, specificity(state.len(), wildcard_prob), &mut stream(seed));
+    let symbol = |(l, &c): (&Literal, &u8)| if fixed.contains(l) { char::from(c) } else { '#' };
+    literals.iter().zip(state).map(symbol).collect()
 }

@@ -1,6 +1,6 @@
 //! A rule absorbs the more specific rules of its action that add nothing to it.
 
-use crate::model::population::Rule;
+use crate::model::rule::Rule;
 
 /// Folds each rule into a more general one for which `absorbs(general, specific)` holds.
 pub fn subsume(mut rules: Vec<Rule>, absorbs: impl Fn(&Rule, &Rule) -> bool) -> Vec<Rule> {

@@ -1,3 +1,10 @@
-//! Vectorised loops.
+//! Every vectorised loop. Each is tested against a scalar twin.
+//!
+//! `multiversion` picks the instructions at run time. A helper of such a function must be
+//! `#[inline(always)]`, or it is compiled without them.
 
 pub mod bits;
+pub mod rank;
+pub mod thresholds;
+pub mod transpose;
+pub mod votes;

@@ -1,30 +1,26 @@
 //! Independent agents: train, rank, merge, and evolve again. Threads and clusters share this loop.
 
+use super::learner::Learner;
 use crate::Result;
-use crate::data::dataset::{Dataset, Examples};
-use crate::evolution::cycle::Cycle;
-use crate::evolution::settings::Settings;
-use crate::learn::weighted;
-use crate::model::population::Population;
-use crate::model::vote;
-use crate::runtime::monitor::{Monitor, try_parallel_map};
+use crate::data::dataset::Dataset;
+use crate::data::examples::Examples;
+use crate::data::split;
+use crate::model::stored::Model;
+use crate::runtime::monitor::Monitor;
+use crate::runtime::parallel::try_parallel_map;
 use crate::runtime::random::{self, Random};
+use crate::search::filter::Filter;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-/// How rules get their say in the vote.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Learner {
-    /// Cycle alone: numerosity times accuracy.
-    Accuracy,
-    Weighted,
-}
+/// Agents are ranked on one fold of this many, as in the original RLCS.
+const VALIDATION_FOLDS: usize = 10;
 
 #[derive(Debug, Clone)]
 pub struct Team {
     pub learner: Learner,
-    pub settings: Settings,
-    pub later_settings: Settings,
+    /// For the generations after the first.
+    pub later_learner: Learner,
     pub agents: usize,
     /// How many of the best agents are merged.
     pub merged: usize,
@@ -32,178 +28,142 @@ pub struct Team {
     pub validate: bool,
     pub split_rows: bool,
     pub split_columns: bool,
-    /// The most rules that a merge of accuracy-based rules keeps.
-    pub merged_size: usize,
 }
 
 /// One agent's work, apart from its rows.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Job {
     learner: Learner,
-    settings: Settings,
-    /// The variables that its new rules may use.
-    open: Vec<bool>,
-    start: Option<Population>,
+    filter: Filter,
+    start: Option<Model>,
     seed: u64,
 }
 
 /// Runs jobs elsewhere, each on its own rows, and returns their results in order.
-pub type Cluster<'a> = &'a (dyn Fn(&[(&Job, &Examples)]) -> Result<Vec<Population>> + Sync);
+pub type Cluster<'a> = &'a (dyn Fn(&[(&Job, &Examples)]) -> Result<Vec<Model>> + Sync);
 
 impl Job {
-    pub fn run(&self, data: &Dataset, monitor: &Monitor) -> Result<Population> {
-        let mut random = random::stream(self.seed);
-        if self.learner == Learner::Weighted {
-            return weighted::learn(
-                data,
-                &self.settings,
-                &self.open,
-                self.start.as_ref(),
-                &mut random,
-                monitor,
-            );
-        }
-        let lanes = data.encoder.lanes.iter().filter(|lane| self.open[lane.variable]);
-        let bits = lanes.flat_map(|lane| lane.first_bit..lane.missing_bit()).collect();
-        let mut cycle = Cycle::new(data, &self.settings, bits, random);
-        cycle.adopt(self.start.iter().flat_map(|start| start.rules.iter().cloned()), monitor)?;
-        cycle.train(monitor)?;
-        cycle.finish(monitor)
+    pub fn run(&self, examples: &Examples, monitor: &Monitor) -> Result<Model> {
+        self.run_on(&self.learner.index(examples, monitor)?, monitor)
+    }
+
+    fn run_on(&self, data: &Dataset, monitor: &Monitor) -> Result<Model> {
+        let random = &mut random::stream(self.seed);
+        self.learner.train(data, &self.filter, self.start.as_ref(), random, monitor)
     }
 }
 
 impl Team {
-    pub fn alone(learner: Learner, settings: Settings) -> Self {
-        Self {
-            learner,
-            merged_size: settings.max_pop_size,
-            later_settings: settings.clone(),
-            settings,
-            agents: 1,
-            merged: 1,
-            generations: 1,
-            validate: false,
-            split_rows: false,
-            split_columns: false,
-        }
-    }
-
-    pub fn train(
+    /// Fits `examples`, continuing from `start` if there is one.
+    pub fn fit(
         &self,
-        data: &Dataset,
-        mut start: Option<Population>,
+        examples: &Examples,
+        mut start: Option<Model>,
         cluster: Option<Cluster>,
-        random: &mut Random,
+        seed: u64,
         monitor: &Monitor,
-    ) -> Result<Population> {
+    ) -> Result<Model> {
+        let (data, random) = (self.learner.index(examples, monitor)?, &mut random::stream(seed));
         for generation in 0..self.generations {
-            let settings = if generation == 0 { &self.settings } else { &self.later_settings };
-            let mut next = self.generation(data, settings, &start, cluster, random, monitor)?;
+            let learner = if generation == 0 { &self.learner } else { &self.later_learner };
+            let mut next = self.generation(&data, learner, &start, cluster, random, monitor)?;
             if let Some(earlier) = start {
-                let done = earlier.curve.last().map_or(0, |point| point.step);
-                next.curve
-                    .iter_mut()
-                    .for_each(|point| point.step = point.step.saturating_add(done));
-                next.curve.splice(..0, earlier.curve);
+                let (earlier, curve) = (earlier.population.curve, &mut next.population.curve);
+                let done = earlier.last().map_or(0, |point| point.step);
+                curve.iter_mut().for_each(|point| point.step = point.step.saturating_add(done));
+                curve.splice(..0, earlier);
             }
             start = Some(next);
         }
-        Ok(start.unwrap_or_default())
+        self.learner.finish(start.unwrap_or_default(), data, random, monitor)
     }
 
     fn generation(
         &self,
         data: &Dataset,
-        settings: &Settings,
-        start: &Option<Population>,
+        learner: &Learner,
+        start: &Option<Model>,
         cluster: Option<Cluster>,
         random: &mut Random,
         monitor: &Monitor,
-    ) -> Result<Population> {
-        let (validation, shares) = self.deal_rows(data, random);
-        let jobs: Vec<Job> = self
-            .deal_columns(data.encoder.variables.len(), random)
-            .into_iter()
-            .map(|open| Job {
-                learner: self.learner,
-                settings: settings.clone(),
-                open,
-                start: start.clone(),
-                seed: random.random(),
-            })
-            .collect();
-        let subset = |rows: &Vec<u32>| Dataset::new(data.select(rows), monitor);
-        let shares = try_parallel_map(&shares, subset)?;
-        let rows_of = |agent: usize| shares.get(agent).or(shares.first()).unwrap_or(data);
-        let mut trained = match cluster {
-            Some(cluster) => cluster(
-                &jobs.iter().enumerate().map(|(i, job)| (job, &**rows_of(i))).collect::<Vec<_>>(),
-            )?,
-            None => {
-                try_parallel_map(jobs.iter().enumerate(), |(i, job)| job.run(rows_of(i), monitor))?
+    ) -> Result<Model> {
+        let (validation, mut shares) = self.deal_rows(data, random);
+        let filters = self.deal_columns(data.variables.len(), random);
+        let job = |filter| Job {
+            learner: learner.clone(),
+            filter,
+            start: start.clone(),
+            seed: random.random(),
+        };
+        let jobs: Vec<Job> = filters.into_iter().map(job).collect();
+        let mut trained = if let Some(cluster) = cluster {
+            if shares.is_empty() {
+                // Borrowed states cannot travel.
+                shares.push(data.select(&Vec::from_iter(0..data.rows() as u32)));
             }
+            cluster(&jobs.iter().zip(shares.iter().cycle()).collect::<Vec<_>>())?
+        } else {
+            let shares = try_parallel_map(&shares, |share| learner.index(share, monitor))?;
+            let rows_of = |agent: usize| shares.iter().cycle().nth(agent).unwrap_or(data);
+            try_parallel_map(jobs.iter().enumerate(), |(i, job)| job.run_on(rows_of(i), monitor))?
         };
         if self.agents == 1 {
             return Ok(trained.swap_remove(0));
         }
         if self.merged < self.agents {
-            let validation = validation.as_ref().map(subset).transpose()?;
-            let judged_on = validation.as_ref().unwrap_or(data);
-            let mut ranked = try_parallel_map(trained, |agent| {
-                Ok((vote::merit(&agent, judged_on, monitor)?, agent))
-            })?;
-            ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.rules.len().cmp(&b.1.rules.len())));
-            trained = ranked.into_iter().take(self.merged).map(|(_, agent)| agent).collect();
+            trained = best(trained, self.merged, validation.as_ref().unwrap_or(data), monitor)?;
         }
-        let settings = Settings { max_pop_size: self.merged_size, ..settings.clone() };
-        merge(self.learner, trained, data, &settings, random, monitor)
+        learner.pool(trained, data, random, monitor)
     }
 
     /// The validation rows, and the agents' shares: one each, one for all, or none for all rows.
-    fn deal_rows(&self, data: &Dataset, random: &mut Random) -> (Option<Vec<u32>>, Vec<Vec<u32>>) {
-        let validate = self.validate && self.merged < self.agents;
+    fn deal_rows(
+        &self,
+        examples: &Examples,
+        random: &mut Random,
+    ) -> (Option<Examples<'static>>, Vec<Examples<'static>>) {
+        let (validate, hands) = (self.validate && self.merged < self.agents, self.agents);
         if self.agents == 1 || !(validate || self.split_rows) {
             return (None, Vec::new());
         }
-        let mut rows = random::shuffled(data.rows(), random);
-        let validation = validate.then(|| rows.split_off(rows.len() - rows.len().div_ceil(10)));
-        // Dealt class by class, so that every share has every class.
-        rows.sort_by_key(|&row| data.outcome.labels().get(row as usize));
-        let hands = if self.split_rows { self.agents.min(rows.len()) } else { 1 };
-        let hand = |first: usize| rows.iter().copied().skip(first).step_by(hands).collect();
-        (validation, (0..hands).map(hand).collect())
+        let folds = if self.split_rows { hands.min(examples.rows()) } else { VALIDATION_FOLDS };
+        let fold_of = split::stratified(examples, folds, random);
+        let part =
+            |wanted: &dyn Fn(u32) -> bool| examples.select(&split::rows_in(&fold_of, wanted));
+        if self.split_rows {
+            (None, (0..folds as u32).map(|own| part(&|fold| fold == own)).collect())
+        } else {
+            (Some(part(&|fold| fold == 0)), vec![part(&|fold| fold != 0)])
+        }
     }
 
     /// Under a column split each agent sees a random half, and each variable is seen.
-    fn deal_columns(&self, variables: usize, random: &mut Random) -> Vec<Vec<bool>> {
-        let mut hands = vec![vec![true; variables]; self.agents];
-        for pair in
-            hands.chunks_mut(2).filter(|_| self.split_columns && self.agents > 1 && variables > 1)
-        {
-            for (place, variable) in random::shuffled(variables, random).into_iter().enumerate() {
-                pair.get_mut(place % 2)
-                    .into_iter()
-                    .for_each(|hand| hand[variable as usize] = false);
+    fn deal_columns(&self, variables: usize, random: &mut Random) -> Vec<Filter> {
+        let mut filters = vec![Filter::default(); self.agents];
+        if self.split_columns && self.agents > 1 && variables > 1 {
+            for pair in filters.chunks_mut(2) {
+                let order = random::shuffled(variables, random);
+                for (side, filter) in pair.iter_mut().enumerate() {
+                    filter.barred =
+                        order.iter().skip(side).step_by(2).map(|&v| v as usize).collect();
+                    filter.barred.sort_unstable();
+                }
             }
         }
-        hands
+        filters
     }
 }
 
-/// Averages weighted votes. Accuracy-based rules are recounted on `data`, subsumed and capped.
-pub fn merge(
-    learner: Learner,
-    populations: Vec<Population>,
-    data: &Dataset,
-    settings: &Settings,
-    random: &mut Random,
+/// The `count` models that do best on `examples`, best first. The smaller wins a tie.
+fn best(
+    models: Vec<Model>,
+    count: usize,
+    examples: &Examples,
     monitor: &Monitor,
-) -> Result<Population> {
-    if learner == Learner::Weighted {
-        return Ok(weighted::average(populations));
-    }
-    let curve = populations.first().map(|best| best.curve.clone()).unwrap_or_default();
-    let mut pool = Cycle::new(data, settings, Vec::new(), random::fork(random));
-    pool.adopt(populations.into_iter().flat_map(|population| population.rules), monitor)?;
-    Ok(Population { curve, ..pool.finish(monitor)? })
+) -> Result<Vec<Model>> {
+    let mut ranked =
+        try_parallel_map(models, |model| Ok((model.merit(examples, monitor)?, model)))?;
+    let size = |model: &Model| model.population.rules.len();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(size(&a.1).cmp(&size(&b.1))));
+    Ok(ranked.into_iter().take(count).map(|(_, model)| model).collect())
 }

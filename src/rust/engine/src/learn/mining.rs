@@ -4,9 +4,10 @@ use crate::Result;
 use crate::data::condition::Condition;
 use crate::data::dataset::Dataset;
 use crate::kernels::bits::{self, Counts};
-use crate::model::population::Rule;
+use crate::model::rule::Rule;
 use crate::objective::scores::{Scores, Target};
-use crate::runtime::monitor::{Monitor, try_parallel_map};
+use crate::runtime::monitor::Monitor;
+use crate::runtime::parallel::try_parallel_map;
 use crate::runtime::random::{self, Random};
 use crate::search::refine::{Regularisation, Searcher};
 
@@ -19,8 +20,38 @@ pub struct Finding {
     pub background: Counts,
 }
 
-/// Up to `most` findings for each class, of at most `depth` conditions. None is tested yet.
-pub fn mine(
+/// The learner of `rlcs_mine()`.
+pub struct Mining {
+    /// For each class.
+    pub most_findings: usize,
+    pub most_conditions: usize,
+}
+
+impl Mining {
+    /// The findings as the rules of a model, and the counts that test each.
+    pub fn fit(
+        &self,
+        examples: &crate::Examples,
+        seed: u64,
+        monitor: &Monitor,
+    ) -> Result<(crate::Model, Vec<Finding>)> {
+        let data = Dataset::new(examples, &Default::default(), monitor)?;
+        let found = mine(
+            &data,
+            self.most_findings,
+            self.most_conditions,
+            &mut random::stream(seed),
+            monitor,
+        )?;
+        let rules = found.iter().map(|finding| finding.rule.clone()).collect();
+        Ok((
+            crate::Model::new(crate::Population { rules, ..Default::default() }, &data.encoder),
+            found,
+        ))
+    }
+}
+
+fn mine(
     data: &Dataset,
     most: usize,
     depth: usize,

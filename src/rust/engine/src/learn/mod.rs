@@ -1,8 +1,23 @@
 //! The learners.
 
 pub mod agents;
+pub mod boosted;
 pub mod boosting;
+pub mod continuing;
 pub mod distill;
+pub mod lcs;
+pub mod learner;
+pub mod merging;
 pub mod mining;
 pub mod reinforcement;
-pub mod weighted;
+pub mod tidy;
+
+pub mod public {
+    pub use super::agents::*;
+    pub use super::boosted::*;
+    pub use super::continuing::*;
+    pub use super::lcs::*;
+    pub use super::learner::*;
+    pub use super::mining::*;
+    pub use super::reinforcement::*;
+}

@@ -1,26 +1,29 @@
 //! A model as JSON. `inst/model-format.md` describes the format.
 
-use crate::data::condition::bit_of;
-use crate::data::encoder::{Encoder, Scale, Variable};
-use crate::model::population::Population;
-use crate::runtime::error::{Error, Result, ensure};
+use super::format_1::{OldInput, upgrade_conditions};
+use super::population::Population;
+use super::predict::Predictor;
+use super::rule::Rule;
+use super::term::Term;
+use crate::data::column::Variable;
+use crate::{Error, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Input {
     pub name: String,
     pub kind: String,
-    pub cuts: Vec<f64>,
     pub levels: Vec<String>,
+    /// Whether some training row lacked it.
     pub missing: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Document {
+pub struct Document<I = Input> {
     pub format: u64,
     pub kind: String,
     pub outcome: String,
@@ -30,46 +33,30 @@ pub struct Document {
     pub rows: u32,
     /// For a policy of a built-in world, its game.
     pub senses: String,
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<I>,
+    #[serde(default)]
+    pub terms: Vec<Term>,
     pub population: Population,
 }
 
-/// How a column of R's type `kind` is encoded. Two levels need only one bit.
-pub fn variable(kind: &str, cuts: &[f64], levels: usize, missing: bool) -> Result<Variable> {
-    let scale = match kind {
-        "number" | "date" | "time" | "duration" | "ordered" | "logical" | "bit" => {
-            Scale::Cuts(cuts.to_vec())
-        }
-        "factor" | "padded" if levels == 2 => Scale::Cuts(vec![1.0]),
-        "factor" | "padded" => Scale::Levels(levels),
-        _ => return Err(Error::Damaged("a variable has an unknown type".into())),
-    };
-    Ok(Variable { scale, missing })
+impl From<OldInput> for Input {
+    fn from(OldInput { name, kind, cuts, levels, missing }: OldInput) -> Self {
+        // Of a logical without cuts, only its presence was read.
+        let kind = if kind == "logical" && cuts.is_empty() { "empty".into() } else { kind };
+        Self { name, kind, levels, missing }
+    }
 }
 
-/// Checks all that the vote relies on.
-#[inline]
-pub fn check_rule(
-    literals: &[u32],
-    action: usize,
-    weight: f64,
-    width: usize,
-    actions: usize,
-) -> Result<()> {
-    let in_range = literals.last().is_none_or(|&last| (bit_of(last) as usize) < width);
-    ensure(
-        in_range && literals.is_sorted_by(|a, b| a < b),
-        "a condition does not fit the variables",
-    )?;
-    ensure(action < actions, "a rule has an unknown action")?;
-    ensure(weight.is_finite(), "a rule's weight is not a number")
+fn damaged(error: serde_json::Error) -> Error {
+    Error::Damaged(error.to_string().escape_debug().to_string())
 }
 
 impl Document {
     pub fn write(&self) -> Result<String> {
-        serde_json::to_string(self).map_err(|error| Error::Damaged(error.to_string()))
+        serde_json::to_string(self).map_err(damaged)
     }
 
+    /// Reads this format or an earlier one.
     pub fn read(json: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
@@ -77,24 +64,39 @@ impl Document {
         }
         // Windows editors put a byte order mark first.
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        let damaged =
-            |error: serde_json::Error| Error::Damaged(error.to_string().escape_debug().to_string());
-        let Header { format } = serde_json::from_slice(json).map_err(damaged)?;
-        if format > FORMAT {
-            return Err(Error::NewerFormat(format));
-        }
-        let document: Self = serde_json::from_slice(json).map_err(damaged)?;
-        let variables =
-            document.inputs.iter().map(|i| variable(&i.kind, &i.cuts, i.levels.len(), i.missing));
-        let width = Encoder::new(variables.collect::<Result<_>>()?)?.width();
-        let Population { rules, baseline, .. } = &document.population;
-        for rule in rules {
-            check_rule(&rule.condition, rule.action, rule.weight, width, baseline.len())?;
-        }
-        let names = document.inputs.iter().flat_map(|i| i.levels.iter().chain([&i.name]));
-        let own = [&document.kind, &document.outcome, &document.label_type, &document.senses];
-        let has_nul = names.chain(&document.labels).chain(own).any(|text| text.contains('\0'));
-        ensure(!has_nul, "a name holds a NUL character")?;
-        Ok(document)
+        let document = match serde_json::from_slice(json).map_err(damaged)? {
+            Header { format: 0 } => return Err(Error::Damaged("its format is not known".into())),
+            Header { format: 1 } => Self::upgrade(serde_json::from_slice(json).map_err(damaged)?)?,
+            Header { format: FORMAT } => serde_json::from_slice(json).map_err(damaged)?,
+            Header { format } => return Err(Error::NewerFormat(format)),
+        };
+        document.check().map(|()| document)
+    }
+
+    fn upgrade(old: Document<OldInput>) -> Result<Self> {
+        let model = upgrade_conditions(&old.kind, &old.inputs, old.population)?;
+        Ok(Self {
+            format: FORMAT,
+            kind: old.kind,
+            outcome: old.outcome,
+            labels: old.labels,
+            label_type: old.label_type,
+            rows: old.rows,
+            senses: old.senses,
+            inputs: old.inputs.into_iter().map(Input::from).collect(),
+            terms: model.terms,
+            population: model.population,
+        })
+    }
+
+    fn check(&self) -> Result<()> {
+        let variables = self.inputs.iter().map(|i| Variable::of_kind(&i.kind, i.levels.len()));
+        let votes = self.population.rules.iter().map(Rule::vote).collect();
+        Predictor { terms: &self.terms, votes, baseline: &self.population.baseline }
+            .check(&variables.collect::<Result<Vec<_>>>()?)?;
+        let names = self.inputs.iter().flat_map(|i| i.levels.iter().chain([&i.name]));
+        let own = [&self.kind, &self.outcome, &self.label_type, &self.senses];
+        let has_nul = names.chain(&self.labels).chain(own).any(|text| text.contains('\0'));
+        ensure(!has_nul, "a name holds a NUL character")
     }
 }

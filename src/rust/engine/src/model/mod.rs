@@ -1,7 +1,25 @@
-//! What a fit returns, and how it predicts.
+//! What a fit returns: rules in the data's own terms. It predicts, and is saved as JSON.
 
+pub mod clause;
+pub mod format_1;
 pub mod importance;
 pub mod json;
+pub mod matcher;
 pub mod population;
+pub mod predict;
+pub mod rule;
+pub mod stored;
+pub mod tally;
 pub mod term;
-pub mod vote;
+
+pub mod public {
+    pub use super::clause::Clause;
+    pub use super::format_1::{OldInput, upgrade_conditions};
+    pub use super::importance::Importance;
+    pub use super::json::{Document, FORMAT, Input};
+    pub use super::population::{Point, Population, Stage};
+    pub use super::predict::Predictor;
+    pub use super::rule::{Origin, Rule, Slope, Vote};
+    pub use super::stored::Model;
+    pub use super::term::{Term, Test};
+}

@@ -1,8 +1,7 @@
 //! The running vote on every training row, and each row's surprise: the gradient of its loss.
 
-use crate::data::dataset::{Dataset, Outcome};
+use crate::data::{dataset::Dataset, examples::Outcome};
 use crate::kernels::bits;
-use crate::model::vote::Tally;
 use multiversion::multiversion;
 use std::hint::black_box;
 
@@ -36,7 +35,7 @@ impl Target {
     }
 
     pub fn observed(data: &Dataset) -> Self {
-        let mut target = Self::zeros(data.rows(), data.outcome.columns(), None);
+        let mut target = Self::zeros(data.rows(), data.outcome.scores(), None);
         match &data.outcome {
             Outcome::Classes { labels, .. } => {
                 (0..data.rows()).for_each(|row| *target.at(row, labels[row] as usize) = 1.0);
@@ -136,7 +135,7 @@ pub struct Scores<'a> {
 
 impl<'a> Scores<'a> {
     /// Starts from the scores in `start`, or else from the weighted mean of the target.
-    pub fn new(target: &'a Target, mut weights: Vec<f32>, start: Option<&Tally>) -> Self {
+    pub fn new(target: &'a Target, mut weights: Vec<f32>, start: Option<&[f64]>) -> Self {
         let stride = target.stride();
         weights.resize(stride, 0.0);
         let total: f64 = weights.iter().map(|&w| f64::from(w)).sum();
@@ -148,11 +147,11 @@ impl<'a> Scores<'a> {
             baseline
                 .push(target.units.map_or(mean.ln(), |(centre, spread)| centre + mean * spread));
         }
-        if let Some(tally) = start {
+        if let Some(start) = start {
             baseline.fill(0.0);
-            for row in 0..tally.rows {
-                let top = tally.winner(row).1;
-                for (column, score) in tally.row(row).enumerate() {
+            for (row, scores) in start.chunks(target.columns()).enumerate() {
+                let top = scores.iter().copied().fold(f64::MIN, f64::max);
+                for (column, score) in scores.iter().enumerate() {
                     let own = target.units.map_or((score - top).exp(), |(c, s)| (score - c) / s);
                     odds[column * stride + row] = own as f32;
                 }
@@ -239,8 +238,8 @@ fn eights_mut(values: &mut [f32]) -> &mut [Eight] {
 }
 
 #[inline(always)]
-fn each(lane: impl FnMut(usize) -> f32) -> Eight {
-    std::array::from_fn(lane)
+fn each(column: impl FnMut(usize) -> f32) -> Eight {
+    std::array::from_fn(column)
 }
 
 /// The barrier keeps the compiler from splitting the loop's vector of sums into scalars.

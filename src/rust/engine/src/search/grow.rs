@@ -2,9 +2,11 @@
 //!
 //! Candidate bounds lie between a positive and an negative row, for 32 variables at once.
 
-use crate::data::binned::{BLOCK, BinnedMatrix, Block};
+use super::filter::Filter;
+use crate::data::binned::BinnedMatrix;
 use crate::data::condition::{Condition, Literal, bit_of, literal, value_of};
 use crate::data::encoder::Encoder;
+use crate::kernels::thresholds::{BLOCK, Block};
 use crate::objective::scores::Scores;
 use crate::runtime::random::{Random, noise};
 use crate::search::sample::GradientSample;
@@ -17,21 +19,21 @@ const PIVOTS: usize = 4;
 /// How hard to look.
 #[derive(Debug, Clone, Copy)]
 pub struct Effort {
-    /// The share of lanes that each step may choose from.
+    /// The share of columns that each step may choose from.
     pub share: f32,
-    /// The most blocks of lanes that a step reads.
+    /// The most blocks of columns that a step reads.
     pub blocks: usize,
     pub depth: usize,
     /// The factor by which a literal must raise the fitness.
     pub margin: f32,
 }
 
-/// What a search needs to know of 32 lanes.
-struct Lanes {
+/// What a search needs to know of 32 columns.
+struct BlockColumns {
     index: usize,
     bits: Block,
     nominal: Block,
-    /// 1 where the lane has value bits that may be used, else 0; likewise for its `is.na` bit.
+    /// 1 where the column has value bits that may be used, else 0; likewise for its `is.na` bit.
     open: [f32; BLOCK],
     missing: [f32; BLOCK],
     has_gaps: bool,
@@ -50,7 +52,7 @@ const PRESENT: Test = Test { shift: [0; BLOCK], bound: [0; BLOCK] };
 pub struct Grower<'a> {
     encoder: &'a Encoder,
     binned: &'a BinnedMatrix,
-    blocks: Vec<Lanes>,
+    blocks: Vec<BlockColumns>,
     /// On wide data, the blocks that won a screen_features, once for each win.
     screened: Vec<u32>,
     calls: usize,
@@ -79,23 +81,26 @@ fn pick(among: &[u32], random: &mut Random) -> usize {
 
 impl<'a> Grower<'a> {
     /// `open` says which variables new literals may use.
-    pub fn new(encoder: &'a Encoder, binned: &'a BinnedMatrix, open: &[bool]) -> Self {
-        let describe = |(index, lanes): (usize, &[crate::data::encoder::BinnedColumn])| {
-            let lane = |i: usize| lanes.get(i).filter(|lane| open[lane.variable]);
+    pub fn new(encoder: &'a Encoder, binned: &'a BinnedMatrix, filter: &Filter) -> Self {
+        let describe = |(index, columns): (usize, &[crate::data::encoder::BinnedColumn])| {
+            let column =
+                |i: usize| columns.get(i).filter(|column| filter.allows_variable(column.variable));
             let lowest = binned.blocks[index]
                 .iter()
                 .fold([1; BLOCK], |low: Block, row| from_fn(|i| low[i].min(row[i])));
-            (0..BLOCK).any(|i| lane(i).is_some()).then(|| Lanes {
+            (0..BLOCK).any(|i| column(i).is_some()).then(|| BlockColumns {
                 index,
-                bits: from_fn(|i| lane(i).map_or(0, |lane| lane.bits as i8)),
-                nominal: from_fn(|i| -i8::from(lane(i).is_some_and(|lane| lane.nominal))),
-                open: from_fn(|i| f32::from(lane(i).is_some_and(|lane| lane.bits > 0))),
-                missing: from_fn(|i| f32::from(lane(i).is_some_and(|lane| lane.missing))),
-                has_gaps: lowest[..lanes.len()].contains(&0),
-                binary: lanes.iter().all(|lane| lane.bits <= 1),
+                bits: from_fn(|i| column(i).map_or(0, |column| column.bits as i8)),
+                nominal: from_fn(|i| {
+                    -i8::from(column(i).is_some_and(|column| column.is_nominal()))
+                }),
+                open: from_fn(|i| f32::from(column(i).is_some_and(|column| column.bits > 0))),
+                missing: from_fn(|i| f32::from(column(i).is_some_and(|column| column.missing))),
+                has_gaps: lowest[..columns.len()].contains(&0),
+                binary: columns.iter().all(|column| column.bits <= 1),
             })
         };
-        let blocks = encoder.lanes.chunks(BLOCK).enumerate().filter_map(describe).collect();
+        let blocks = encoder.columns.chunks(BLOCK).enumerate().filter_map(describe).collect();
         Self {
             encoder,
             binned,
@@ -115,8 +120,8 @@ impl<'a> Grower<'a> {
         self.rows.draw(scores, 1500.0, random);
         if self.rows.is_mixed() {
             let step = Step::new(&self.rows, self.rows.odds(), 1.0, random);
-            let value = |lanes: &Lanes| {
-                best_in(lanes, &self.binned.blocks[lanes.index], &step, noise(random)).0
+            let value = |columns: &BlockColumns| {
+                best_in(columns, &self.binned.blocks[columns.index], &step, noise(random)).0
             };
             let mut ranked: Vec<(f32, u32)> = self.blocks.iter().map(value).zip(0..).collect();
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -153,12 +158,12 @@ impl<'a> Grower<'a> {
                     _ if turn % 4 != 0 && !self.screened.is_empty() => pick(&self.screened, random),
                     _ => random.random_range(0..self.blocks.len()),
                 };
-                let lanes = &self.blocks[block];
-                let (value, lane, bit, side) =
-                    best_in(lanes, &self.binned.blocks[lanes.index], &step, noise(random));
+                let columns = &self.blocks[block];
+                let (value, column, bit, side) =
+                    best_in(columns, &self.binned.blocks[columns.index], &step, noise(random));
                 if value > best.0 {
-                    let lane = &self.encoder.lanes[lanes.index * BLOCK + lane];
-                    best = (value, Some(literal(lane.first_bit + bit, side)));
+                    let column = &self.encoder.columns[columns.index * BLOCK + column];
+                    best = (value, Some(literal(column.first_bit + bit, side)));
                 }
             }
             let (value, Some(literal)) = best else {
@@ -177,16 +182,16 @@ impl<'a> Grower<'a> {
     }
 
     fn narrow(&mut self, literal: Literal) {
-        let index = self.encoder.lane_index(literal);
-        let (lane, codes) = (&self.encoder.lanes[index], &self.binned.blocks[index / BLOCK]);
+        let index = self.encoder.column_index(literal);
+        let (column, codes) = (&self.encoder.columns[index], &self.binned.blocks[index / BLOCK]);
         // Every literal holds on a range of codes, or off one, and a missing code is 0.
-        let code = (bit_of(literal) - lane.first_bit) as u8 + 2;
+        let code = (bit_of(literal) - column.first_bit) as u8 + 2;
         let (low, span, least) = match value_of(literal) {
-            missing if bit_of(literal) == lane.missing_bit() => {
+            missing if bit_of(literal) == column.missing_bit() => {
                 (u8::from(!missing), if missing { 0 } else { 127 }, 0)
             }
-            true => (code, if lane.nominal { 0 } else { 127 }, 1),
-            false if lane.nominal => (code + 1, 254, 1),
+            true => (code, if column.is_nominal() { 0 } else { 127 }, 1),
+            false if column.is_nominal() => (code + 1, 254, 1),
             false => (1, code - 2, 1),
         };
         self.rows.retain(|row| {
@@ -235,7 +240,7 @@ fn count_passes<const N: usize>(
     counts
 }
 
-/// Each lane's best candidate. Positive floats order as integers, so a candidate's number
+/// Each column's best candidate. Positive floats order as integers, so a candidate's number
 /// rides in the low bits of its fitness.
 struct Best {
     odds: f32,
@@ -263,39 +268,39 @@ impl Best {
     }
 }
 
-/// The fittest literal of a block: its fitness, lane, bit within the lane, and value.
+/// The fittest literal of a block: its fitness, column, bit within the column, and value.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn best_in(
-    lanes: &Lanes,
+    columns: &BlockColumns,
     codes: &[Block],
     step: &Step,
     noise: &[f32; 64],
 ) -> (f32, usize, u32, bool) {
     let (positive, negative) = (&step.rows.positive, &step.rows.negative);
-    // Bit `j` of a lane is tested by `bits[pivot][lane] == j + 1`.
+    // Bit `j` of a column is tested by `bits[pivot][column] == j + 1`.
     let mut bits = [[0i8; BLOCK]; PIVOTS];
     let mut tests = [PRESENT; PIVOTS];
     for (pivot, (bits, test)) in bits.iter_mut().zip(&mut tests).enumerate() {
         let (a, b) = (codes[step.pivots[pivot].0], codes[step.pivots[pivot].1]);
         let level = if pivot % 2 == 0 { a } else { b };
         for i in 0..BLOCK {
-            let nominal = lanes.nominal[i];
+            let nominal = columns.nominal[i];
             let middle = ((i16::from(a[i]) + i16::from(b[i])) >> 1) as i8;
-            bits[i] = ((level[i] - 1) & nominal | middle & !nominal).min(lanes.bits[i]).max(1);
+            bits[i] = ((level[i] - 1) & nominal | middle & !nominal).min(columns.bits[i]).max(1);
             test.shift[i] = (126 - bits[i]) & nominal;
             test.bound[i] = 126 & nominal | bits[i] & !nominal;
         }
     }
     let all = [[positive.len() as f32; BLOCK], [negative.len() as f32; BLOCK]];
-    let present = if lanes.has_gaps {
+    let present = if columns.has_gaps {
         [tally(codes, positive, &[PRESENT])[0], tally(codes, negative, &[PRESENT])[0]]
     } else {
         all
     };
     let chosen: [f32; BLOCK] = from_fn(|i| f32::from(noise[i] < step.share));
-    let open: [f32; BLOCK] = from_fn(|i| lanes.open[i] * chosen[i]);
+    let open: [f32; BLOCK] = from_fn(|i| columns.open[i] * chosen[i]);
     let mut best = Best { odds: step.odds, tags: [0; BLOCK] };
-    if lanes.binary {
+    if columns.binary {
         let passed = [tally(codes, positive, &[tests[0]]), tally(codes, negative, &[tests[0]])];
         best.judge(0, [&passed[0][0], &passed[1][0]], &present, &open);
     } else {
@@ -304,14 +309,14 @@ fn best_in(
             best.judge(pivot, [positive, negative], &present, &open);
         }
     }
-    if lanes.has_gaps {
-        let open = from_fn(|i| lanes.missing[i] * chosen[i]);
+    if columns.has_gaps {
+        let open = from_fn(|i| columns.missing[i] * chosen[i]);
         best.judge(PIVOTS, [&present[0], &present[1]], &all, &open);
     }
     let best = best.tags.into_iter().fold(0, i32::max) as usize;
-    let (value, lane, side) = (f32::from_bits(best as u32 & !511), best % 32, best & 32 != 0);
+    let (value, column, side) = (f32::from_bits(best as u32 & !511), best % 32, best & 32 != 0);
     match bits.get(best % 512 / 64) {
-        Some(bits) => (value, lane, bits[lane] as u32 - 1, side),
-        None => (value, lane, lanes.bits[lane] as u32, !side),
+        Some(bits) => (value, column, bits[column] as u32 - 1, side),
+        None => (value, column, columns.bits[column] as u32, !side),
     }
 }

@@ -1,15 +1,16 @@
 //! The careful search behind readable rules: grow on a gradient_sample, then set each bound on exact sums.
 
-use crate::data::binned::{BLOCK, BinnedMatrix};
+use super::filter::Filter;
+use crate::data::binned::BinnedMatrix;
 use crate::data::bitmaps::BitmapIndex;
 use crate::data::condition::{Condition, Literal, bit_of, literal};
 use crate::data::encoder::{BinnedColumn, Encoder};
 use crate::kernels::bits;
+use crate::kernels::thresholds::BLOCK;
 use crate::objective::scores::{Scores, Sums};
 use crate::runtime::random::Random;
 use crate::search::grow::{Effort, Grower};
 use crate::search::sample::GradientSample;
-use crate::search::tidy::shorten;
 use rand::seq::IndexedRandom;
 
 /// More levels than this fit any noise when chosen as a set.
@@ -79,7 +80,7 @@ impl<'a> Searcher<'a> {
             bitmaps,
             real_words: bits::words(real_rows),
             terms,
-            grower: Grower::new(encoder, binned, &vec![true; encoder.variables.len()]),
+            grower: Grower::new(encoder, binned, &Filter::default()),
             gradient_sample: GradientSample::default(),
             matched: bitmaps.all().to_vec(),
             scratch: Vec::new(),
@@ -129,7 +130,8 @@ impl<'a> Searcher<'a> {
     pub fn finish(&mut self, rule: Condition, scores: &Scores) -> Candidate {
         let polished = self.polish(rule, scores);
         let real = &self.bitmaps.all()[..self.real_words];
-        let short = shorten(&polished, self.encoder, self.bitmaps, real, &mut self.scratch).0;
+        let count = |a: &[u64], b: &[u64]| bits::count_within(a, b, real).matched;
+        let short = self.bitmaps.prune(&polished, &mut self.scratch, count, |a, b| a == b).0;
         self.judge(short, scores)
     }
 
@@ -145,9 +147,10 @@ impl<'a> Searcher<'a> {
     /// Moves or drops each bound, and chooses each level set anew, given the rest of the rule.
     fn polish(&mut self, mut rule: Condition, scores: &Scores) -> Condition {
         for &own in rule.clone().iter() {
-            let (index, lane) = (self.encoder.lane_index(own), self.encoder.lane(own));
-            let as_set = lane.nominal && lane.skipped == 0 && lane.bits <= MOST_LEVELS_IN_A_SET;
-            let in_term = |l: Literal| l == own || (as_set && self.encoder.lane_index(l) == index);
+            let (index, column) = (self.encoder.column_index(own), self.encoder.column(own));
+            let as_set = column.is_nominal() && column.bits <= MOST_LEVELS_IN_A_SET;
+            let in_term =
+                |l: Literal| l == own || (as_set && self.encoder.column_index(l) == index);
             if !rule.contains(&own) {
                 continue;
             }
@@ -161,16 +164,16 @@ impl<'a> Searcher<'a> {
                     *sums + Sums { gradient: scores.gradients[row], hessian: scores.hessians[row] };
             });
             let term =
-                self.best_term(lane, &by_code[..lane.bits as usize + 2], as_set, scores.sums);
+                self.best_term(column, &by_code[..column.bits as usize + 2], as_set, scores.sums);
             term.iter().for_each(|&literal| rule.insert(literal));
         }
         self.encoder.tighten(&rule)
     }
 
-    /// The literals of one lane, perhaps none, that do best on rows with these sums by code.
+    /// The literals of one column, perhaps none, that do best on rows with these sums by code.
     fn best_term(
         &self,
-        lane: &BinnedColumn,
+        column: &BinnedColumn,
         by_code: &[Sums],
         as_set: bool,
         all: Sums,
@@ -188,28 +191,30 @@ impl<'a> Searcher<'a> {
                 }
             }
         };
-        if lane.missing {
-            consider(lane.missing_bit(), present, missing);
+        if column.missing {
+            consider(column.missing_bit(), present, missing);
         }
         let mut ones = Sums::default();
-        for bit in (0..lane.bits).rev() {
+        for bit in (0..column.bits).rev() {
             // Bounds with no row between them tie, and the middle one leaves the widest margin.
             let empty = |code: u32| by_code[code as usize].hessian == 0.0;
-            if !lane.nominal && empty(bit + 2) {
+            if !column.is_nominal() && empty(bit + 2) {
                 continue;
             }
-            ones = by_code[bit as usize + 2] + if lane.nominal { Sums::default() } else { ones };
-            let gap = if lane.nominal {
+            ones = by_code[bit as usize + 2]
+                + if column.is_nominal() { Sums::default() } else { ones };
+            let gap = if column.is_nominal() {
                 0
             } else {
                 (1..=bit).rev().take_while(|&b| empty(b + 1)).count()
             };
-            consider(lane.first_bit + bit - gap as u32 / 2, present - ones, ones);
+            consider(column.first_bit + bit - gap as u32 / 2, present - ones, ones);
         }
         if as_set {
-            let sums_of = |level: &Literal| by_code[(bit_of(*level) - lane.first_bit) as usize + 2];
+            let sums_of =
+                |level: &Literal| by_code[(bit_of(*level) - column.first_bit) as usize + 2];
             let mut levels: Vec<Literal> =
-                (lane.first_bit..lane.missing_bit()).map(|bit| literal(bit, false)).collect();
+                (column.first_bit..column.missing_bit()).map(|bit| literal(bit, false)).collect();
             levels.sort_by(|a, b| {
                 self.terms.step(sums_of(a)).total_cmp(&self.terms.step(sums_of(b)))
             });

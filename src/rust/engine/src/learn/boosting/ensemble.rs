@@ -7,11 +7,13 @@ use crate::data::condition::Condition;
 use crate::data::dataset::Dataset;
 use crate::evolution::settings::Settings;
 use crate::learn::boosting::params::BoostingParams;
-use crate::model::population::{Point, Population, Rule, Stage};
-use crate::model::vote::Tally;
+use crate::model::population::{Point, Population, Stage};
+use crate::model::rule::Rule;
 use crate::objective::scores::{Scores, Sums, Target};
-use crate::runtime::monitor::{Monitor, try_parallel_map};
+use crate::runtime::monitor::Monitor;
+use crate::runtime::parallel::try_parallel_map;
 use crate::runtime::random::{self, Random};
+use crate::search::filter::Filter;
 use crate::search::grow::Grower;
 use crate::search::sample::GradientSample;
 use rand::RngExt;
@@ -21,14 +23,14 @@ const MEMBERS: usize = 4;
 const FEWEST_TO_HOLD_OUT: usize = 24;
 
 /// What a boosting works on.
-pub struct Boosting<'a> {
-    pub data: &'a Dataset,
+pub struct Ensemble<'a> {
+    pub data: &'a Dataset<'a>,
     pub target: &'a Target,
     pub settings: &'a Settings,
     /// The variables that new rules may use.
-    pub open: &'a [bool],
+    pub filter: &'a Filter,
     /// A vote to add to.
-    pub start: Option<&'a Population>,
+    pub start: Option<&'a [f64]>,
 }
 
 pub struct Boosted<'a> {
@@ -38,7 +40,7 @@ pub struct Boosted<'a> {
 }
 
 struct Member<'a> {
-    data: &'a Dataset,
+    data: &'a Dataset<'a>,
     scores: Scores<'a>,
     /// The case weights of its held-out rows, and 0 elsewhere.
     held_out: Vec<f32>,
@@ -51,7 +53,7 @@ struct Member<'a> {
     rules: Vec<Rule>,
 }
 
-impl<'a> Boosting<'a> {
+impl<'a> Ensemble<'a> {
     /// `discovered` rules get their weights first.
     pub fn run(
         &self,
@@ -60,7 +62,7 @@ impl<'a> Boosting<'a> {
         monitor: &Monitor,
     ) -> Result<Boosted<'a>> {
         let (plan, mut members) =
-            (BoostingParams::new(self.data, self.settings), self.members(random, monitor)?);
+            (BoostingParams::new(self.data, self.settings), self.members(random)?);
         let held: f64 = members.iter().flat_map(|r| &r.held_out).map(|&w| f64::from(w)).sum();
         let variance = self.variance();
         let (mut curve, mut baselines): (Vec<Point>, Vec<Vec<f64>>) = Default::default();
@@ -76,7 +78,7 @@ impl<'a> Boosting<'a> {
             let loss = results.iter().map(|result| result.0).sum::<f64>() / held / variance;
             let accuracy = results.iter().map(|result| result.1).sum::<f64>() / held;
             curve.push(Point {
-                stage: Stage::Review,
+                stage: Stage::Boosting,
                 step: rounds.end as u32,
                 rules: members.iter().map(|member| member.rules.len() as u32).sum(),
                 score: if self.data.is_regression() { 1.0 - loss } else { accuracy },
@@ -101,23 +103,19 @@ impl<'a> Boosting<'a> {
             let (column, unit) = self.target.effect(rule.action);
             (rule.action, rule.weight) = (column, rule.weight * unit / MEMBERS as f64);
         }
-        let mut population = Population { rules, baseline, curve };
-        if let Some(start) = self.start {
-            population.rules.extend_from_slice(&start.rules);
-            population.baseline.iter_mut().zip(&start.baseline).for_each(|(own, old)| *own += old);
-        }
+        let held_out_loss = curve.last().map(|point| point.loss);
+        let population = Population { rules, baseline, curve, held_out_loss };
         Ok(Boosted { population, scores: members.swap_remove(0).scores })
     }
 
     /// Holds out each class evenly.
-    fn members(&self, random: &mut Random, monitor: &Monitor) -> Result<Vec<Member<'a>>> {
+    fn members(&self, random: &mut Random) -> Result<Vec<Member<'a>>> {
         let (data, rows) = (self.data, self.data.rows());
         let mut order = random::shuffled(rows, random);
         if !data.is_regression() {
             order.sort_by_key(|&row| data.outcome.labels()[row as usize]);
         }
         let parts = (rows / 1000).clamp(8, 20);
-        let start = self.start.map(|start| Tally::of(start, &data.bitmaps, monitor)).transpose()?;
         let member = |part: usize| {
             let (mut weights, mut held_out) = (data.weights.clone(), vec![0.0; rows]);
             for &row in order.iter().skip(part).step_by(parts) {
@@ -126,9 +124,9 @@ impl<'a> Boosting<'a> {
             }
             Member {
                 data,
-                scores: Scores::new(self.target, weights, start.as_ref()),
+                scores: Scores::new(self.target, weights, self.start),
                 held_out,
-                grower: Grower::new(&data.encoder, &data.binned, self.open),
+                grower: Grower::new(&data.encoder, &data.binned, self.filter),
                 surprises: vec![0.0; self.target.actions()],
                 gradient_sample: GradientSample::default(),
                 matched: data.bitmaps.all().to_vec(),
@@ -166,7 +164,7 @@ impl Member<'_> {
     ) -> Result<()> {
         self.rules = discovered
             .iter()
-            .map(|rule| Rule::new(rule.condition.clone(), rule.action, 0.0, 0))
+            .map(|rule| Rule::evolved(rule.condition.clone(), rule.action, 0))
             .collect();
         for _ in 0..8 {
             for (index, rule) in discovered.iter().enumerate() {

@@ -3,8 +3,8 @@
 use crate::Result;
 use crate::evolution::cycle::Cycle;
 use crate::evolution::settings::Settings;
-use crate::learn::boosting::ensemble::{Boosted, Boosting};
-use crate::model::population::Rule;
+use crate::learn::boosting::ensemble::{Boosted, Ensemble};
+use crate::model::rule::Rule;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::{self, Random};
 
@@ -15,13 +15,13 @@ const MOST_ROWS: usize = 50_000;
 
 /// Rules that explain what still surprises the boosting; usually none.
 pub fn probe(
-    boosting: &Boosting,
+    boosting: &Ensemble,
     boosted: &mut Boosted,
     random: &mut Random,
     monitor: &Monitor,
 ) -> Result<Vec<Rule>> {
     let data = boosting.data;
-    let unexplained = boosted.population.held_out_loss().unwrap_or(0.0).min(1.0);
+    let unexplained = boosted.population.held_out_loss.unwrap_or(0.0).min(1.0);
     let rows = data.rows().min(MOST_ROWS);
     let mut events = (unexplained.powi(3) * 0.25 * rows as f64
         + unexplained.powi(16) * 2.0 * rows.min(1500) as f64) as usize;
@@ -29,27 +29,22 @@ pub fn probe(
         return Ok(Vec::new());
     }
     // A number takes part by its median alone, which keeps states short.
-    let lanes = data.encoder.lanes.iter().filter(|lane| boosting.open[lane.variable]);
-    let bits = lanes.flat_map(|lane| match lane.bits {
-        0..=4 => lane.first_bit..lane.missing_bit(),
-        _ if lane.nominal => 0..0,
-        bits => lane.first_bit + bits / 2..lane.first_bit + bits / 2 + 1,
+    let columns = boosting.filter.columns(&data.encoder);
+    let bits = columns.flat_map(|column| match column.bits {
+        0..=4 => column.first_bit..column.missing_bit(),
+        _ if column.is_nominal() => 0..0,
+        bits => column.first_bit + bits / 2..column.first_bit + bits / 2 + 1,
     });
-    let sample = (data.rows() > rows)
-        .then(|| {
-            crate::data::dataset::Dataset::new(
-                data.select(&random::sample(data.rows(), rows, random)),
-                monitor,
-            )
-        })
-        .transpose()?;
+    let drawn = random::sample(data.rows(), rows, random);
+    let examples = data.select(&drawn);
+    let sample = crate::data::dataset::Dataset::with_bins(
+        &examples,
+        data.encoder.clone(),
+        data.binned.select(&drawn),
+        monitor,
+    )?;
     let settings = Settings { deletion_threshold: 0.0, ..boosting.settings.clone() };
-    let mut cycle = Cycle::new(
-        sample.as_ref().unwrap_or(data),
-        &settings,
-        bits.collect(),
-        random::fork(random),
-    );
+    let mut cycle = Cycle::new(&sample, &settings, bits.collect(), random::fork(random));
     let (mut explained, mut left) = (0, settings.events(settings.n_epochs, rows));
     let scores = &mut boosted.scores;
     scores.weights[..data.rows()].copy_from_slice(&data.weights);

@@ -1,12 +1,12 @@
 //! How boldly and how long a boosting works, from the shape of the data alone.
 
-use crate::data::binned::BLOCK;
 use crate::data::dataset::Dataset;
 use crate::evolution::settings::Settings;
+use crate::kernels::thresholds::BLOCK;
 use crate::model::population::Point;
 use crate::search::grow::Effort;
 
-/// The blocks of lanes that one step of a search reads.
+/// The blocks of columns that one step of a search reads.
 const BLOCKS: usize = 8;
 
 pub struct BoostingParams {
@@ -23,9 +23,9 @@ pub struct BoostingParams {
 
 impl BoostingParams {
     pub fn new(data: &Dataset, settings: &Settings) -> Self {
-        let (thousands, lanes) = (data.rows() as f32 / 1000.0, data.encoder.lanes.len() as f32);
+        let (thousands, columns) = (data.rows() as f32 / 1000.0, data.encoder.columns.len() as f32);
         // On wide data a round sees only some variables, so it commits less and gets more time.
-        let seen = ((BLOCKS * BLOCK) as f32 / lanes).clamp(0.25, 1.0);
+        let seen = ((BLOCKS * BLOCK) as f32 / columns).clamp(0.25, 1.0);
         let (rate, ridge, damping) = if data.is_regression() {
             (0.2, 4.0, 0.0)
         } else {
@@ -33,9 +33,9 @@ impl BoostingParams {
         };
         // Small replays and few variables make rules differ, which small data needs. On large
         // data a search costs less than the passes over all rows, and is better made thorough.
-        let gradient_sample = 115.0 * thousands.sqrt() * lanes.log(100.0).max(1.0).powi(2);
+        let gradient_sample = 115.0 * thousands.sqrt() * columns.log(100.0).max(1.0).powi(2);
         let share =
-            0.3 * (thousands / 2.0).max(1.0).powf(0.3) * (16.0 / lanes.min(512.0)).powf(0.25);
+            0.3 * (thousands / 2.0).max(1.0).powf(0.3) * (16.0 / columns.min(512.0)).powf(0.25);
         Self {
             rate: settings.learning_rate.map_or(rate * seen.sqrt(), |rate| rate as f32),
             ridge,

@@ -2,31 +2,33 @@
 //!
 //! Rules are added while they earn their penalty, then each is searched again given all the others.
 
-use crate::Result;
 use crate::data::condition::Condition;
 use crate::data::dataset::Dataset;
 use crate::learn::distill::distiller::{Distillation, Distiller};
 use crate::learn::distill::transfer::TransferSet;
-use crate::model::population::{Point, Population, Rule, Stage};
+use crate::model::population::{Point, Population, Stage};
+use crate::model::rule::Rule;
 use crate::objective::scores::{Scores, Target};
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::{self, Random};
 use crate::search::refine::Regularisation;
+use crate::{Model, Result};
 
 /// At most `most` rules; without it, as many as the teacher's held-out loss makes gain reading.
 pub fn compact(
-    teacher: &Population,
+    model: &Model,
     data: &Dataset,
     observed: &Target,
     most: Option<usize>,
     random: &mut Random,
     monitor: &Monitor,
 ) -> Result<Population> {
+    let teacher = &model.population_on(&data.encoder);
     // A user who names a size wants it used.
     let penalty = penalty(teacher, data) * if most.is_some() { 0.125 } else { 1.0 };
     let distillation = Distillation {
         encoder: &data.encoder,
-        rows: TransferSet::new(teacher, data, observed, random, monitor)?,
+        rows: TransferSet::new(model, data, observed, random, monitor)?,
         hints: hints(teacher, observed),
         penalty,
         terms: terms(data, penalty),
@@ -36,8 +38,12 @@ pub fn compact(
     let mut distiller = Distiller::new(&distillation, scores, random::fork(random));
     let mut curve = vec![note(&mut distiller, &distillation.rows)];
     // A search from scratch would not find again what the GA discovered.
-    for rule in teacher.rules.iter().filter(|rule| rule.first_seen == 0 && !data.is_regression()) {
-        distiller.insert(Rule::new(rule.condition.clone(), rule.action, 0.0, 0));
+    for rule in teacher
+        .rules
+        .iter()
+        .filter(|rule| rule.origin == crate::Origin::Evolved && !data.is_regression())
+    {
+        distiller.insert(Rule::evolved(rule.condition.clone(), rule.action, 0));
         monitor.check()?;
     }
     distiller.refit(2)?;
@@ -74,6 +80,7 @@ pub fn compact(
     let earlier = teacher.curve.iter().copied().filter(|point| point.stage != Stage::Compaction);
     Ok(Population {
         rules: distiller.rules.into_iter().map(in_units).collect(),
+        held_out_loss: teacher.held_out_loss,
         baseline: distiller.scores.baseline,
         curve: earlier.chain(scaled(curve, data.is_regression())).collect(),
     })
@@ -81,11 +88,11 @@ pub fn compact(
 
 /// The fall in loss that a rule must earn. More rows and more noise both raise it.
 fn penalty(teacher: &Population, data: &Dataset) -> f32 {
-    let noise = teacher.held_out_loss().unwrap_or(0.5).clamp(0.01, 1.0) as f32;
+    let noise = teacher.held_out_loss.unwrap_or(0.5).clamp(0.01, 1.0) as f32;
     let thousands = data.rows() as f32 / 1000.0;
     let penalty = 0.85 + 0.8 * thousands.powf(0.75) * (noise / 0.25).powf(0.4);
     // The best of very many useless conditions looks good by chance.
-    let breadth = (data.encoder.lanes.len() as f32).log(100.0).max(1.0).powi(2);
+    let breadth = (data.encoder.columns.len() as f32).log(100.0).max(1.0).powi(2);
     penalty * breadth * if data.is_regression() { 0.6 * noise.sqrt() } else { 1.0 }
 }
 

@@ -4,10 +4,12 @@ use crate::Result;
 use crate::data::condition::Condition;
 use crate::data::encoder::Encoder;
 use crate::learn::distill::transfer::TransferSet;
-use crate::model::population::{Population, Rule};
-use crate::model::vote::Tally;
+use crate::model::population::Population;
+use crate::model::rule::Rule;
+use crate::model::tally::Tally;
 use crate::objective::scores::Scores;
-use crate::runtime::monitor::{Monitor, try_parallel_map};
+use crate::runtime::monitor::Monitor;
+use crate::runtime::parallel::try_parallel_map;
 use crate::runtime::random::{self, Random};
 use crate::search::refine::{Candidate, Regularisation, Searcher};
 
@@ -75,12 +77,11 @@ impl<'a> Distiller<'a> {
         }
         let rules = self.rules.iter().map(|(rule, _)| rule.clone()).collect();
         let (joined, rows) =
-            (Population { rules, baseline, curve: Vec::new() }, &self.distillation.rows);
-        self.scores = Scores::new(
-            &rows.target,
-            rows.weights.clone(),
-            Some(&Tally::of(&joined, &rows.bitmaps, self.distillation.monitor)?),
-        );
+            (Population { rules, baseline, ..Population::default() }, &self.distillation.rows);
+        let tally =
+            Tally::new(&rows.bitmaps, joined.rules.iter().map(Rule::vote), &joined.baseline);
+        let start: Vec<f64> = (0..tally.rows).flat_map(|row| tally.row(row)).collect();
+        self.scores = Scores::new(&rows.target, rows.weights.clone(), Some(&start));
         self.scores.baseline = joined.baseline;
         self.refit(1)
     }

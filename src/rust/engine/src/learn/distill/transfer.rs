@@ -2,12 +2,12 @@
 //! population votes on them. Its votes are smoother than the labels, so fewer rules fit noise.
 
 use crate::Result;
-use crate::data::binned::{BLOCK, BinnedMatrix};
+use crate::data::binned::BinnedMatrix;
 use crate::data::bitmaps::BitmapIndex;
 use crate::data::dataset::Dataset;
 use crate::kernels::bits;
-use crate::model::population::Population;
-use crate::model::vote::Tally;
+use crate::kernels::thresholds::BLOCK;
+use crate::model::tally::Tally;
 use crate::objective::scores::Target;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::{self, Random, noise};
@@ -30,7 +30,7 @@ pub struct TransferSet {
 
 impl TransferSet {
     pub fn new(
-        teacher: &Population,
+        teacher: &crate::Model,
         data: &Dataset,
         observed: &Target,
         random: &mut Random,
@@ -42,13 +42,15 @@ impl TransferSet {
         let crosses = (10 * real_rows).min(3000);
         source.extend_from_within(..real_rows.min(first_cross - real_rows));
         source.resize(first_cross, source[0]);
-        let order = crate::data::binned::pick(&source, &random::shuffled(real_rows, random));
+        let order = crate::data::column::pick(&source, &random::shuffled(real_rows, random));
         source.extend(order.iter().cycle().take(crosses));
         let mut binned = data.binned.select(&source);
         (first_cross..binned.rows).for_each(|row| cross(&mut binned, row, real_rows, data, random));
         let bitmaps = BitmapIndex::new(&data.encoder, &binned, monitor)?;
 
-        let tally = Tally::of(teacher, &bitmaps, monitor)?;
+        let teacher = teacher.population_on(&data.encoder);
+        let tally =
+            Tally::new(&bitmaps, teacher.rules.iter().map(crate::Rule::vote), &teacher.baseline);
         let mut target = Target::zeros(binned.rows, observed.columns(), observed.units);
         let (mut said, crossed_share) =
             (Vec::new(), 0.65 * crosses as f32 / (crosses as f32 + real_rows as f32));
@@ -104,11 +106,11 @@ fn cross(
     let mates = (0..3).map(|_| random.random_range(0..real_rows));
     let Some(mate) = mates.min_by_key(distance) else { return };
     let mut taken = false;
-    for (block, lanes) in binned.blocks.iter_mut().zip(data.encoder.lanes.chunks(BLOCK)) {
+    for (block, columns) in binned.blocks.iter_mut().zip(data.encoder.columns.chunks(BLOCK)) {
         let (noise, theirs) = (noise(random), block[mate]);
-        for (i, lane) in lanes.iter().enumerate() {
-            // A variable's lanes move together.
-            taken = if lane.skipped == 0 { noise[i] < 0.5 } else { taken };
+        for (i, column) in columns.iter().enumerate() {
+            // A variable's columns move together.
+            taken = if column.bits > 0 { noise[i] < 0.5 } else { taken };
             block[row][i] = if taken { theirs[i] } else { block[row][i] };
         }
     }

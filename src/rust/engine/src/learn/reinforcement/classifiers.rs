@@ -11,7 +11,7 @@ use crate::evolution::operators;
 use crate::evolution::settings::Settings;
 use crate::evolution::subsumption::subsume;
 use crate::kernels::bits::{self, Counts};
-use crate::model::population::Rule;
+use crate::model::rule::Rule;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::Random;
 use rand::RngExt;
@@ -99,7 +99,7 @@ impl<'a> Classifiers<'a> {
         let breed = |replay: &mut Replay, experience: usize, random: &mut Random| {
             let child = replay.breed(experience, self.settings, random);
             let child = replay.climb(
-                Rule::new(child, experience % memory.actions, 0.0, now),
+                Rule::evolved(child, experience % memory.actions, now),
                 experience,
                 random,
             );

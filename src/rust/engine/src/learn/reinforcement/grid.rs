@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::data::condition::{Literal, literal};
-use crate::runtime::random::Random;
+use crate::runtime::random::{self, Random};
 use crate::{Error, Result};
 use rand::RngExt;
 
@@ -41,8 +41,9 @@ impl Grid {
         columns: usize,
         cells: Vec<u8>,
         agents: Vec<usize>,
-        random: Random,
+        seed: u64,
     ) -> Result<Self> {
+        let random = random::stream(seed);
         let sound = columns > 0
             && cells.len().is_multiple_of(columns)
             && cells.iter().all(|cell| b"*OQFGE".contains(cell))

@@ -1,16 +1,22 @@
 //! An accuracy-based classifier system (XCS) that learns a policy from discounted rewards.
 
 mod classifiers;
-pub mod grid;
+mod grid;
 mod memory;
 mod moments;
-pub mod policy;
+mod policy;
+
+pub use grid::{Game, Grid};
+pub use policy::{Policy, Record};
 
 use crate::data::condition::Literal;
+use crate::data::encoder::Encoder;
 use crate::evolution::settings::Settings;
-use crate::model::population::{Point, Population, Rule, Stage};
+use crate::model::population::{Point, Population, Stage};
+use crate::model::rule::Rule;
+use crate::model::stored::Model;
 use crate::runtime::monitor::Monitor;
-use crate::runtime::random::Random;
+use crate::runtime::random::{self, Random};
 use crate::{Error, Result};
 use classifiers::Classifiers;
 use memory::Memory;
@@ -41,7 +47,7 @@ pub struct Task {
 /// Past this many states the memory starts afresh, and the rules carry what was learned.
 const MOST_STATES: usize = 16_384;
 
-struct Learner<'a> {
+struct Trainer<'a> {
     task: &'a Task,
     memory: Memory,
     classifiers: Classifiers<'a>,
@@ -52,26 +58,43 @@ struct Learner<'a> {
     curve: Vec<Point>,
 }
 
-/// The policy learned, and the error that ended the run early, if one did.
-pub fn train(
-    world: &mut dyn World,
-    task: &Task,
-    settings: &Settings,
-    start: Population,
-    random: Random,
-    monitor: &Monitor,
-) -> (Population, Option<Error>) {
-    let classifiers = Classifiers::new(start.rules, settings);
-    let memory = Memory::new(task.actions);
-    let mut learner =
-        Learner { task, memory, classifiers, random, steps: 0, recent: 0, curve: start.curve };
-    let failure = learner.explore(world, monitor).err();
-    let failure = learner.learn(true, monitor).err().or(failure);
-    let rules: Vec<Rule> = learner.classifiers.finish();
-    (Population { rules, baseline: vec![0.0; task.actions], curve: learner.curve }, failure)
+parameters! {
+    pub struct PolicyTuning {}
 }
 
-impl Learner<'_> {
+/// The learner of `rlcs_train_rl()`.
+#[derive(Debug, Clone)]
+pub struct Reinforcement {
+    pub task: Task,
+    pub settings: Settings,
+    pub tuning: PolicyTuning,
+}
+
+impl Reinforcement {
+    /// The policy learned, and the error that ended the run early, if one did.
+    pub fn fit(
+        &self,
+        world: &mut dyn World,
+        start: &Model,
+        seed: u64,
+        monitor: &Monitor,
+    ) -> (Model, Option<Error>) {
+        let (task, random) = (&self.task, random::stream(seed));
+        let encoder = Encoder::of_states(task.width);
+        let start = start.population_on(&encoder);
+        let classifiers = Classifiers::new(start.rules, &self.settings);
+        let memory = Memory::new(task.actions);
+        let mut trainer =
+            Trainer { task, memory, classifiers, random, steps: 0, recent: 0, curve: start.curve };
+        let failure = trainer.explore(world, monitor).err();
+        let failure = trainer.learn(true, monitor).err().or(failure);
+        let rules: Vec<Rule> = trainer.classifiers.finish();
+        let (baseline, curve) = (vec![0.0; task.actions], trainer.curve);
+        (Model::new(Population { rules, baseline, curve, held_out_loss: None }, &encoder), failure)
+    }
+}
+
+impl Trainer<'_> {
     fn explore(&mut self, world: &mut dyn World, monitor: &Monitor) -> Result<()> {
         let (task, mut seen) = (self.task, Vec::new());
         // A move is remembered once its agent has seen where it led.

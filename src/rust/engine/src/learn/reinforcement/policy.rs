@@ -4,10 +4,12 @@ use super::World;
 use crate::Result;
 use crate::data::bitmaps::BitmapIndex;
 use crate::data::condition::Literal;
-use crate::model::population::Rule;
-use crate::model::vote::{Tally, Vote};
+use crate::data::{column::Column, encoder::Encoder};
+use crate::model::rule::Rule;
+use crate::model::stored::Model;
+use crate::model::{rule::Vote, tally::Tally};
 use crate::runtime::monitor::Monitor;
-use crate::runtime::random::Random;
+use crate::runtime::random;
 use rand::RngExt;
 use rustc_hash::FxHashMap;
 
@@ -72,33 +74,49 @@ pub struct Record {
     pub finished: usize,
 }
 
-/// Runs the first agent greedily. It draws among equal moves, as always taking the first would
-/// walk in circles where places look alike.
-pub fn evaluate(
-    world: &mut dyn World,
-    rules: &[Rule],
-    actions: usize,
-    (episodes, most_steps): (usize, usize),
-    random: &mut Random,
-    monitor: &Monitor,
-) -> Result<Record> {
-    let (mut record, mut state) = (Record::default(), Vec::new());
-    let mut choices: FxHashMap<Vec<Literal>, Vec<usize>> = FxHashMap::default();
-    for _ in 0..episodes {
-        world.reset(0)?;
-        for _ in 0..most_steps {
-            world.sense(0, &mut state)?;
-            let best = choices
-                .entry(state.clone())
-                .or_insert_with(|| best_actions(rules, &state, actions));
-            record.reward += world.act(0, best[random.random_range(0..best.len())])?;
-            record.steps += 1;
-            monitor.advance(1)?;
-            if world.is_done(0)? {
-                record.finished += 1;
-                break;
+/// A model whose rules predict payoffs.
+pub struct Policy<'a>(pub &'a Model);
+
+impl Policy<'_> {
+    /// The prediction array of each row, row after row.
+    pub fn payoffs(&self, rows: &[Column], monitor: &Monitor) -> Result<Vec<f64>> {
+        let population = &self.0.population;
+        let read =
+            |_, bitmaps: &_| payoffs(population.rules.iter(), bitmaps, population.baseline.len());
+        self.0.predictor().scan(rows, monitor, read)
+    }
+
+    /// Runs the first agent greedily. It draws among equal moves, as always taking the first would
+    /// walk in circles where places look alike.
+    pub fn evaluate(
+        &self,
+        world: &mut dyn World,
+        width: usize,
+        (episodes, most_steps): (usize, usize),
+        seed: u64,
+        monitor: &Monitor,
+    ) -> Result<Record> {
+        let population = self.0.population_on(&Encoder::of_states(width));
+        let (rules, actions) = (&population.rules, population.baseline.len());
+        let mut random = random::stream(seed);
+        let (mut record, mut state) = (Record::default(), Vec::new());
+        let mut choices: FxHashMap<Vec<Literal>, Vec<usize>> = FxHashMap::default();
+        for _ in 0..episodes {
+            world.reset(0)?;
+            for _ in 0..most_steps {
+                world.sense(0, &mut state)?;
+                let best = choices
+                    .entry(state.clone())
+                    .or_insert_with(|| best_actions(rules, &state, actions));
+                record.reward += world.act(0, best[random.random_range(0..best.len())])?;
+                record.steps += 1;
+                monitor.advance(1)?;
+                if world.is_done(0)? {
+                    record.finished += 1;
+                    break;
+                }
             }
         }
+        Ok(record)
     }
-    Ok(record)
 }

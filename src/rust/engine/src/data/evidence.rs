@@ -1,0 +1,1 @@
+//! How much independent evidence the rows hold.

@@ -1,0 +1,1 @@
+//! Continues a model on new rows.

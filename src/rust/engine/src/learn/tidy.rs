@@ -1,0 +1,113 @@
+//! Puts a weighted model in its final form: short rules, no repeats, counted, best first.
+
+use crate::Result;
+use crate::data::condition::{Condition, Literal};
+use crate::data::dataset::class_rows;
+use crate::data::examples::{Examples, Outcome};
+use crate::kernels::bits;
+use crate::model::importance::influence;
+use crate::model::matcher::Matcher;
+use crate::model::rule::Rule;
+use crate::model::stored::Model;
+use crate::runtime::monitor::Monitor;
+use crate::runtime::parallel::try_parallel_map;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// Rules that a thread takes at a time.
+const SHARE: usize = 256;
+
+/// Weights are rounded to `digits` significant digits, so that the printed model is the model.
+pub fn tidy(model: &mut Model, examples: &Examples, digits: i32, monitor: &Monitor) -> Result<()> {
+    let (rows, regression) = (examples.rows(), matches!(examples.outcome, Outcome::Values(_)));
+    let bitmaps = Matcher::new(&model.terms).index(&examples.columns, rows, monitor)?;
+    for (place, term) in (0..).zip(&mut model.terms) {
+        term.share = f64::from(bits::count(bitmaps.bitmap(place))) / rows as f64;
+    }
+    let (terms, population) = (&model.terms, &mut model.population);
+    let classes = class_rows(&examples.outcome);
+    let class_of =
+        |rule: &Rule| if regression { usize::from(rule.weight < 0.0) } else { rule.action };
+    let variable = |term: Literal| terms[term as usize].variable;
+    let mut rules = fold(std::mem::take(&mut population.rules));
+    try_parallel_map(rules.chunks_mut(SHARE), |rules| {
+        let mut scratch = Vec::new();
+        rules.iter_mut().try_for_each(|rule| {
+            // Lone terms are tried first, as dropping one drops a variable.
+            let mut groups: SmallVec<[&[Literal]; 8]> =
+                rule.condition.chunk_by(|&a, &b| variable(a) == variable(b)).collect();
+            groups.sort_by_key(|group| group.len());
+            let order: SmallVec<[Literal; 8]> = groups.into_iter().flatten().copied().collect();
+            let measure = |a: &[u64], b: &[u64]| bits::count_within(a, b, &classes[class_of(rule)]);
+            let (mut short, counts) =
+                bitmaps.prune(&order, &mut scratch, measure, |a, b| a.matched == b.matched);
+            // A slope keeps its bounds, which say where it starts.
+            let sloped = |term: &Literal| rule.slope.is_some_and(|s| s.variable == variable(*term));
+            order.into_iter().filter(sloped).for_each(|term| short.insert(term));
+            (rule.condition, rule.counts) = (short, counts);
+            monitor.check()
+        })
+    })?;
+    let sizes: Vec<u32> = classes.iter().map(|class| bits::count(class)).collect();
+    let mut rules = fold_with(rules, |sum, rule| {
+        // A sum that changes sign is right on the rule's other rows.
+        if regression && (sum.weight + rule.weight < 0.0) != (sum.weight < 0.0) {
+            sum.counts.correct = sum.counts.matched - sum.counts.correct;
+        }
+    });
+    for rule in &mut rules {
+        rule.coverage = f64::from(rule.counts.correct) / f64::from(sizes[class_of(rule)].max(1));
+        rule.weight = round(rule.weight, digits, rule.weight);
+        if rule.condition.is_empty() {
+            population.baseline[rule.action] += std::mem::take(&mut rule.weight);
+        }
+    }
+    rules.retain(|rule| rule.weight != 0.0);
+    rules.sort_by_cached_key(|rule| std::cmp::Reverse(influence(rule, rows).to_bits()));
+    let top = population.baseline.iter().copied().fold(f64::MIN, f64::max);
+    let (origin, scale) = if regression {
+        (0.0, rules.first().map_or(top * 1e-3, |rule| influence(rule, rows)))
+    } else {
+        (top, 1.0)
+    };
+    population.baseline.iter_mut().for_each(|score| *score = round(*score - origin, digits, scale));
+    population.rules = rules;
+    model.normalise();
+    Ok(())
+}
+
+/// Makes one rule of those with the same condition, slope and action.
+pub fn fold(rules: Vec<Rule>) -> Vec<Rule> {
+    fold_with(rules, |_, _| {})
+}
+
+/// Calls `joining(sum, rule)` before each rule is added to an earlier one.
+fn fold_with(rules: Vec<Rule>, joining: impl Fn(&mut Rule, &Rule)) -> Vec<Rule> {
+    type Key = (Condition, usize, Option<(usize, u64, u64)>);
+    let mut places: FxHashMap<Key, usize> = FxHashMap::default();
+    places.reserve(rules.len());
+    let mut folded: Vec<Rule> = Vec::with_capacity(rules.len());
+    for rule in rules {
+        let slope = rule.slope.map(|s| (s.variable, s.from.to_bits(), s.to.to_bits()));
+        let key = (rule.condition.clone(), rule.action, slope);
+        let place = *places.entry(key).or_insert(folded.len());
+        match folded.get_mut(place) {
+            Some(sum) => {
+                joining(sum, &rule);
+                sum.weight += rule.weight;
+                sum.numerosity = sum.numerosity.saturating_add(rule.numerosity);
+                sum.first_seen = sum.first_seen.min(rule.first_seen);
+            }
+            None => folded.push(rule),
+        }
+    }
+    folded
+}
+
+/// Rounds `x` at the place where `scale` has `digits` significant digits.
+fn round(x: f64, digits: i32, scale: f64) -> f64 {
+    let places = (f64::from(digits - 1) - scale.abs().log10().floor()).clamp(-300.0, 300.0) as i32;
+    let unit = 10f64.powi(places.abs());
+    let rounded = if places >= 0 { (x * unit).round() / unit } else { (x / unit).round() * unit };
+    if rounded.is_finite() { rounded + 0.0 } else { x }
+}

@@ -1,0 +1,23 @@
+//! Spreads work over threads, and keeps its results in order.
+
+use crate::Result;
+use rayon::prelude::*;
+
+/// Maps in order, on the caller's pool if it has one. Rayon's global pool hangs a forked child.
+pub fn parallel_map<T: Send, U: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> U + Sync + Send,
+) -> Vec<U> {
+    if rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1 {
+        items.into_iter().collect::<Vec<T>>().into_par_iter().map(work).collect()
+    } else {
+        items.into_iter().map(work).collect()
+    }
+}
+
+pub fn try_parallel_map<T: Send, U: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> Result<U> + Sync + Send,
+) -> Result<Vec<U>> {
+    parallel_map(items, work).into_iter().collect()
+}

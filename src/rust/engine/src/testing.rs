@@ -1,0 +1,1 @@
+//! Seeded random data for the unit tests.
