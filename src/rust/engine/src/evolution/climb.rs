@@ -1,96 +1,68 @@
-//! Local search on an offspring: add and drop literals while its exact counts improve.
+//! Local search on an offspring: add and drop literals while its measure improves.
 
-use super::fitness::{confidence, contrast, fitness};
+use super::quality::Quality;
+use super::space::SearchSpace;
 use crate::data::condition::{Condition, Literal};
-use crate::data::dataset::Dataset;
-use crate::kernels::bits::{self, Counts};
 use crate::runtime::random::Random;
 use rand::seq::SliceRandom;
 
-pub struct Climber<'a> {
-    data: &'a Dataset<'a>,
-    threshold: f64,
-    matched: Vec<u64>,
-    scratch: Vec<u64>,
-    order: Vec<Literal>,
-}
-
-/// Where a climb may go: rules for `action`, from literals of one row.
-pub struct Niche<'a> {
+/// A search among the rules for `action` that are made of `literals`, which one row satisfies.
+pub struct Climb<'a, Q> {
+    pub space: &'a SearchSpace<'a>,
+    pub quality: &'a Q,
     pub action: usize,
     pub literals: &'a [Literal],
 }
 
-impl<'a> Climber<'a> {
-    pub fn new(data: &'a Dataset<'a>, threshold: f64) -> Self {
-        let matched = data.bitmaps.all().to_vec();
-        Self { data, threshold, matched, scratch: Vec::new(), order: Vec::new() }
-    }
-
-    pub fn climb(&mut self, start: Condition, niche: &Niche, random: &mut Random) -> Condition {
-        let (base_rate, threshold) = (self.data.base_rate(niche.action), self.threshold);
-        let (rule, _) = self.ascend(start, niche, random, |c| contrast(c, base_rate));
-        let (mut rule, mut counts) = self.ascend(rule, niche, random, confidence);
-        if counts.accuracy() >= threshold {
-            return rule;
-        }
-        while counts.accuracy() < threshold {
-            let before = counts.accuracy();
-            let purer = |c: Counts| if c.accuracy() > before { confidence(c) } else { -1.0 };
-            match self.specialise(&mut rule, niche, &purer) {
-                Some(better) => counts = better,
-                None => break,
-            }
-        }
-        self.ascend(rule, niche, random, |c| fitness(c, threshold)).0
+impl<Q: Quality> Climb<'_, Q> {
+    pub fn from(&self, start: Condition, random: &mut Random) -> Condition {
+        let (quality, action) = (self.quality, self.action);
+        let promising = self.ascend(start, random, |measure| quality.promise(action, measure));
+        self.ascend(promising, random, |measure| quality.fitness(action, measure))
     }
 
     fn ascend(
-        &mut self,
+        &self,
         mut rule: Condition,
-        niche: &Niche,
         random: &mut Random,
-        measure: impl Fn(Counts) -> f64,
-    ) -> (Condition, Counts) {
-        let class = &self.data.classes[niche.action];
+        score: impl Fn(Q::Measure) -> f64,
+    ) -> Condition {
+        let mut scratch = Vec::new();
         loop {
             // Adding comes first: a transferred rule looks worthless until its last literal is in.
-            let added = self.specialise(&mut rule, niche, &measure).is_some();
-            self.order.clear();
-            self.order.extend_from_slice(&rule);
-            self.order.shuffle(random);
-            let as_good = |without, with| measure(without) >= measure(with);
-            let count = |a: &[u64], b: &[u64]| bits::count_within(a, b, class);
-            let (pruned, counts) =
-                self.data.bitmaps.prune(&self.order, &mut self.scratch, count, as_good);
+            let added = self.specialise(&mut rule, &score);
+            let mut order = rule.to_vec();
+            order.shuffle(random);
+            let measure = |a: &[u64], b: &[u64]| self.quality.measure(self.action, a, b);
+            let as_good = |without, with| score(without) >= score(with);
+            let pruned = self.space.bitmaps.prune(&order, &mut scratch, measure, as_good).0;
             if !added && pruned.len() == rule.len() {
-                return (pruned, counts);
+                return pruned;
             }
             rule = pruned;
         }
     }
 
-    /// Adds the literal that raises `measure` most, if one does.
-    fn specialise(
-        &mut self,
-        rule: &mut Condition,
-        niche: &Niche,
-        measure: &impl Fn(Counts) -> f64,
-    ) -> Option<Counts> {
-        let (bitmaps, class) = (&self.data.bitmaps, &self.data.classes[niche.action]);
-        bitmaps.match_into(rule, &mut self.matched);
-        let own = bits::count_within(&self.matched, &self.matched, class);
-        if own.correct == own.matched {
-            return None;
+    /// Adds the allowed literal that raises `score` most, if one does.
+    fn specialise(&self, rule: &mut Condition, score: &impl Fn(Q::Measure) -> f64) -> bool {
+        let (bitmaps, quality) = (self.space.bitmaps, self.quality);
+        let matched = bitmaps.matches(rule);
+        let own = quality.measure(self.action, &matched, &matched);
+        if quality.is_perfect(own) {
+            return false;
         }
-        let (mut best, mut top) = (None, measure(own));
-        for &literal in niche.literals {
-            let counts = bits::count_within(&self.matched, bitmaps.bitmap(literal), class);
-            let value = measure(counts);
-            if value > top {
-                (best, top) = (Some((literal, counts)), value);
+        let mut measures = Vec::with_capacity(self.literals.len());
+        quality.measure_each(self.action, &matched, bitmaps, self.literals, &mut measures);
+        let (mut best, mut top) = (None, score(own));
+        for (&literal, measure) in self.literals.iter().zip(measures) {
+            let value = score(measure);
+            if value > top && !rule.contains(&literal) {
+                let longer: Condition = rule.iter().copied().chain([literal]).collect();
+                if self.space.allows(self.action, &longer) {
+                    (best, top) = (Some(longer), value);
+                }
             }
         }
-        best.inspect(|&(literal, _)| rule.insert(literal)).map(|(_, counts)| counts)
+        best.map(|longer| *rule = longer).is_some()
     }
 }

@@ -1,12 +1,17 @@
-//! The Michigan cycle and its operators.
+//! The Michigan cycle and its operators. A learner says what makes a rule good, as a
+//! [`quality::Quality`], and [`michigan::MichiganCycle`] evolves rules for it.
+
+#![allow(dead_code)]
 
 pub mod climb;
 pub mod cycle;
 pub mod deletion;
-pub mod fitness;
+pub mod michigan;
 pub mod niches;
 pub mod operators;
+pub mod quality;
 pub mod settings;
+pub mod space;
 pub mod subsumption;
 
 pub mod public {

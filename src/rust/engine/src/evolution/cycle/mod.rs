@@ -1,8 +1,10 @@
 //! Stage 1, the Michigan cycle: pick a poorly served row, then cover it or breed in its correct set.
 
-use super::climb::{Climber, Niche};
-use super::deletion;
-use super::niches::Niches;
+mod climb;
+mod deletion;
+mod fitness;
+mod niches;
+
 use crate::Result;
 use crate::data::condition::{Condition, Literal, literal};
 use crate::data::dataset::Dataset;
@@ -12,6 +14,8 @@ use crate::model::population::{Point, Population, Stage};
 use crate::model::rule::Rule;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::Random;
+use climb::{Climber, Niche};
+use niches::Niches;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 

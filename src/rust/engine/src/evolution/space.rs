@@ -1,0 +1,38 @@
+//! The rows that a cycle learns from, and the conditions that it may try on them.
+
+use crate::data::bitmaps::BitmapIndex;
+use crate::data::condition::{Literal, literal};
+use crate::data::encoder::Encoder;
+use crate::kernels::bits;
+use crate::search::filter::Filter;
+
+pub struct SearchSpace<'a> {
+    pub bitmaps: &'a BitmapIndex,
+    /// The bits that new rules may use, rising.
+    bits: Vec<u32>,
+    filter: Option<(&'a Filter, &'a Encoder)>,
+}
+
+impl<'a> SearchSpace<'a> {
+    /// Any condition on `bits`, which rise.
+    pub fn new(bitmaps: &'a BitmapIndex, bits: Vec<u32>) -> Self {
+        Self { bitmaps, bits, filter: None }
+    }
+
+    /// Only the conditions that `filter` allows.
+    pub fn filtered(mut self, filter: &'a Filter, encoder: &'a Encoder) -> Self {
+        self.bits
+            .retain(|&bit| filter.allows_variable(encoder.column(literal(bit, false)).variable));
+        Self { filter: Some((filter, encoder)), ..self }
+    }
+
+    pub fn allows(&self, _action: usize, condition: &[Literal]) -> bool {
+        self.filter.is_none_or(|(filter, encoder)| filter.allows(encoder, condition))
+    }
+
+    /// The literals that `row` satisfies, rising. A missing value satisfies neither of its two.
+    pub fn state(&self, row: usize) -> Vec<Literal> {
+        let both = self.bits.iter().flat_map(|&bit| [literal(bit, false), literal(bit, true)]);
+        both.filter(|&literal| bits::contains(self.bitmaps.bitmap(literal), row)).collect()
+    }
+}
