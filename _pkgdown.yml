@@ -5,7 +5,7 @@ template:
 
 reference:
   - title: Learn from a data frame
-    contents: [rlcs, predict.rlcs, rlcs_mine, rlcs_compact, rlcs_agents, RLCS_hyperparameters]
+    contents: [rlcs, predict.rlcs, rlcs_prepare, rlcs_mine, rlcs_compact, rlcs_agents, RLCS_hyperparameters]
   - title: Read a model
     contents: [print.rlcs, plot.rlcs, rlcs_rules, rlcs_explain, rlcs_importance, rlcs_model]
   - title: Learn from states

@@ -55,8 +55,8 @@ prediction_columns <- function(model, rows) UseMethod("prediction_columns")
 
 #' @export
 prediction_columns.rlcs <- function(model, rows) {
-  # A new level is reported once, by the second call.
-  classes <- suppressWarnings(predict(model, rows), "rlcs_warning_level")
+  # New levels and gaps are reported once, by the second call.
+  classes <- suppressWarnings(predict(model, rows), "rlcs_warning")
   added <- c(list(classes), as.data.frame(predict(model, rows, type = "prob")))
   stats::setNames(added, make.unique(paste0(".pred_", c("class", levels(classes)))))
 }

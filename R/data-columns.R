@@ -28,7 +28,13 @@ table_rows <- function(data, rows) {
   if (is.matrix(data)) data[rows, , drop = FALSE] else as.data.frame(data)[rows, , drop = FALSE]
 }
 
+# The C locale gives no meaning to bytes above 127, so there they are taken as UTF-8.
+in_c_locale <- function() Sys.getlocale("LC_CTYPE") %in% c("C", "POSIX")
+
 as_utf8 <- function(text, what) {
+  if (length(text) > 0L && in_c_locale()) {
+    Encoding(text)[Encoding(text) == "unknown"] <- "UTF-8"
+  }
   # enc2utf8() would write bad bytes as "<e9>", so they are looked for first.
   if (!all(validEnc(text)) || !all(validUTF8(text <- enc2utf8(text)))) {
     abort(
@@ -43,10 +49,15 @@ as_utf8 <- function(text, what) {
 column_places <- function(names, wanted, arg) {
   places <- match(wanted, names)
   if (anyNA(places)) {
+    # A name in a formula is a symbol, which the locale may have spelt in its own way.
+    spelt <- match(as_utf8(wanted, "A name"), names)
+    places <- ifelse(is.na(spelt), match(wanted, enc2native(names)), spelt)
+  }
+  if (anyNA(places)) {
     absent <- wanted[is.na(places)]
     abort("data", "`{arg}` has no column {quoted(absent)}. It has {quoted(names)}.")
   }
-  twice <- if (anyDuplicated(names)) intersect(wanted, names[duplicated(names)])
+  twice <- if (anyDuplicated(names)) intersect(names[places], names[duplicated(names)])
   if (length(twice) > 0L) {
     abort("data", "`{arg}` has more than one column named {quoted(twice)}.")
   }
@@ -85,24 +96,44 @@ column_numbers <- function(x, kind) {
   )
 }
 
-# The distinct `labels` of a column, and each row's number among them.
+is_plain_number <- function(columns, rows) {
+  vapply(columns, is.numeric, NA) & !vapply(columns, is.object, NA) & lengths(columns) == rows
+}
+
+# The distinct `labels` of a column, each row's number among them, and the rows that each has.
 column_labels <- function(x, name) {
   labels <- if (is.factor(x)) levels(x) else unique(x)
-  codes <- if (is.factor(x)) x else match(x, labels)
-  list(labels = as_utf8(as.character(labels), paste("Column", quoted(name))), codes = codes)
+  codes <- if (is.factor(x)) as.integer(x) else match(x, labels)
+  list(
+    labels = as_utf8(as.character(labels), paste("Column", quoted(name))),
+    codes = codes,
+    counts = tabulate(codes, length(labels))
+  )
 }
 
-# Spaces only, as in SQL's TRIM. The test is much quicker than a regular expression.
-trim <- function(text) {
-  if (any(startsWith(text, " "), endsWith(text, " "), na.rm = TRUE)) {
-    trimws(text, whitespace = " ")
-  } else {
-    text
+# A column that haven read from SPSS or Stata, as a plain one. Declared missing values become NA.
+# It is a factor if `categories` says so, or else if all its values have labels. The factor's
+# attribute `values` then has the stored value of each level.
+unlabelled <- function(x, categories = NA) {
+  if (!inherits(x, "haven_labelled")) {
+    return(x)
   }
-}
-
-# Factors keep their order of levels; text is sorted the same way in every locale.
-level_order <- function(labels, x) {
-  labels <- unique(labels[!is.na(labels)])
-  if (is.factor(x)) labels else sort(labels, method = "radix")
+  is_declared <- function(values) {
+    range <- attr(x, "na_range") %||% c(NA, NA)
+    is.na(values) | values %in% attr(x, "na_values") | (values >= range[1] & values <= range[2])
+  }
+  values <- as.vector(unclass(x))
+  values[which(is_declared(values))] <- NA
+  labels <- attr(x, "labels", exact = TRUE)
+  labels <- labels[!is_declared(labels) %in% TRUE]
+  if (isFALSE(categories) || (is.na(categories) && !all(values %in% c(labels, NA)))) {
+    return(values)
+  }
+  stored <- sort(unique(c(labels, values)))
+  text <- if (is.numeric(stored)) number_text(as.double(stored)) else stored
+  shown <- replace(text, match(labels, stored), names(labels))
+  structure(
+    factor(match(values, stored), seq_along(stored), shown),
+    values = stats::setNames(shown, text)
+  )
 }

@@ -1,69 +1,124 @@
-# The encoder: each variable's kind and levels, and whether it had gaps in training.
+# The encoder: how each variable is read. `inst/model-format.md` describes its fields.
 
-new_encoder <- function(name, kind, levels = list(character()), missing = FALSE) {
-  parts <- list(name = name, kind = kind, levels = levels, missing = missing)
-  lapply(parts, function(part) rep_len(unname(part), length(name)))
+new_encoder <- function(
+  name,
+  kind,
+  levels = list(character()),
+  missing = FALSE,
+  typical = NA_real_,
+  low = NA_real_,
+  high = NA_real_,
+  format = "",
+  aliases = list(character()),
+  alias_of = list(integer())
+) {
+  lapply(mget(encoder_fields), function(part) rep_len(unname(part), length(name)))
 }
+
+encoder_fields <- names(formals(new_encoder))
 
 level_kinds <- c("factor", "padded", "ordered")
 
+variable_of <- function(encoder, i) lapply(encoder, `[[`, i)
+
+# The encoder with the fields of its variables at `places` set from a list of `variables`.
+with_variables <- function(encoder, places, variables) {
+  for (field in encoder_fields) {
+    values <- lapply(variables, `[[`, field)
+    given <- !vapply(values, is.null, NA)
+    encoder[[field]][places[given]] <- as.vector(values[given], typeof(encoder[[field]]))
+  }
+  encoder
+}
+
 # Fits an encoder to the columns `names` of the training rows.
-fit_encoder <- function(data, names, arg) {
+fit_encoder <- function(data, names, arg) encode_columns(data, names, arg)$encoder
+
+# The `encoder` of the columns `names`, and their `frame`. Messages give the rows' `numbers`,
+# and start with the `faults` found so far. The variables of a `known` encoder keep their kinds.
+encode_columns <- function(data, names, arg, numbers = NULL, faults = NULL, known = NULL) {
   if (anyNA(names) || !all(nzchar(names))) {
     abort("data", "Column {which(is.na(names) | !nzchar(names))[[1]]} of `{arg}` has no name.")
   }
   places <- column_places(column_names(data), names, arg)
-  if (is.matrix(data)) {
-    gaps <- if (anyNA(data)) vapply(places, function(place) anyNA(data[, place]), NA) else FALSE
-    return(new_encoder(names, if (is.logical(data)) "logical" else "number", missing = gaps))
+  if (is.matrix(data) && is.null(known)) {
+    report_unclear(faults)
+    encoder <- new_encoder(names, if (is.logical(data)) "logical" else "number")
+    frame <- list(rows = nrow(data), values = data, places = places)
+    return(with_summaries(without_identifiers(encoder, arg), frame))
   }
-  columns <- .subset(data, places)
-  other <- which(!is_plain_number(columns, nrow(data)))
-  variables <- Map(fit_variable, columns[other], names[other])
+  columns <- .subset(if (is.matrix(data)) as.data.frame(data) else data, places)
+  earlier <- match(names, known$name[known$kind != "empty"])
+  known <- lapply(known, `[`, known$kind != "empty")
+  special <- names %in% known$name[known$kind != "number"]
+  other <- which(special | !is_plain_number(columns, nrow(data)))
+  variables <- lapply(other, function(i) {
+    if (is.na(earlier[i])) {
+      fit_variable(columns[[i]], names[[i]], numbers)
+    } else {
+      refit_variable(columns[[i]], variable_of(known, earlier[[i]]))
+    }
+  })
   part <- function(name) lapply(variables, `[[`, name)
-  encoder <- new_encoder(names, "number", missing = vapply(columns, anyNA, NA))
-  encoder$kind[other] <- as.character(part("kind"))
-  encoder$levels[other] <- lapply(part("levels"), as.character)
-  encoder$missing[other] <- vapply(part("missing"), isTRUE, NA)
-  without_identifiers(encoder, arg)
+  report_unclear(c(faults, unlist(part("fault"))))
+  warn_of_twins(unlist(part("twins")))
+  encoder <- with_variables(new_encoder(names, "number"), other, variables)
+  columns[other] <- part("values")
+  frame <- list(rows = nrow(data), values = columns[encoder$kind != "identifier"])
+  with_summaries(without_identifiers(encoder, arg), frame)
 }
 
-is_plain_number <- function(columns, rows) {
-  vapply(columns, is.numeric, NA) & !vapply(columns, is.object, NA) & lengths(columns) == rows
+with_summaries <- function(encoder, frame) {
+  summaries <- engine(engine_summarise(frame, encoder, new_session(1)))
+  encoder[names(summaries)] <- summaries
+  list(encoder = encoder, frame = frame)
 }
 
-# A variable's part of the encoder.
-fit_variable <- function(x, name) {
+# A variable's fields of the encoder, and its `values`.
+fit_variable <- function(x, name, numbers) {
+  x <- unlabelled(x)
   kind <- column_kind(x, name)
-  if (kind %in% level_kinds) {
-    return(fit_levels(x, name, kind))
+  if (!kind %in% level_kinds) {
+    # An empty column is read as logical, whatever it is meant to hold.
+    empty <- kind == "logical" && all(is.na(x))
+    return(list(kind = if (empty) "empty" else kind, values = column_numbers(x, kind)))
   }
-  # An empty column is read as logical, whatever it is meant to hold.
-  list(kind = if (kind == "logical" && all(is.na(x))) "empty" else kind, missing = anyNA(x))
-}
-
-fit_levels <- function(x, name, kind) {
   column <- column_labels(x, name)
-  counts <- tabulate(column$codes, length(column$labels))
-  counts[is.na(column$labels)] <- 0L
-  typed <- column$labels[counts > 0L]
-  levels <- level_order(trim(typed), x)
-  is_code <- !is.factor(x) && all(grepl("^[0-9]+$", levels))
-  if (kind != "ordered" && !(is_code && length(levels) == sum(counts))) {
-    check_categories(levels, x, name)
+  read <- if (kind != "ordered") read_text(x, column, name, numbers)
+  if (!is.null(read)) {
+    return(read)
   }
-  if (kind != "ordered" && is_identifier(levels, sum(counts))) {
+  present <- column$counts > 0L & !column$labels %in% c(NA, "")
+  if (kind != "ordered" && is_identifier(sum(present), sum(column$counts[present]))) {
     return(list(kind = "identifier"))
   }
-  warn_of_case(levels, name)
-  if (!all(typed %in% levels)) {
-    kind <- "padded"
-  } else if (length(levels) > 127L) {
-    # A thermometer has at most 126 cuts, and no two levels may merge.
-    kind <- "factor"
-  }
-  list(kind = kind, levels = levels, missing = sum(counts) < length(x))
+  fit_levels(x, column, name, kind)
 }
+
+# The same for a `variable` that an earlier model has.
+refit_variable <- function(x, variable) {
+  if (!variable$kind %in% level_kinds) {
+    return(c(variable[c("kind", "format")], read_column(x, variable)))
+  }
+  x <- unlabelled(x, categories = TRUE)
+  kind <- column_kind(x, variable$name)
+  column <- column_labels(x, variable$name)
+  same <- level_numbers(column$labels, variable, x)
+  meant <- ifelse(is.na(same), column$labels, c(NA, variable$levels)[same + 1L])
+  read <- fit_levels(x, column, variable$name, if (kind == "ordered") kind else "factor", meant)
+  # Known levels keep their order, however they arrive.
+  if (all(read$levels %in% variable$levels)) {
+    return(c(variable[c("kind", "levels", "format")], as_codes(x, variable)))
+  }
+  read
+}
+
+# The `known` encoder with the new variables, levels, gaps and ranges of `data`.
+extended_encoder <- function(known, data, names, arg, numbers) {
+  joined_encoder(known, encode_columns(data, names, arg, numbers, known = known)$encoder)
+}
+
+is_identifier <- function(levels, present) levels >= 10L && levels > 0.8 * present
 
 without_identifiers <- function(encoder, arg) {
   unused <- encoder$kind == "identifier"

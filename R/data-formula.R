@@ -1,8 +1,9 @@
-# Formulas only choose columns. stats::terms() would take minutes on 20,000 of them.
+# Formulas choose columns, as stats::terms() reads them.
 
-# The outcome `y`, its name, and the names of the predictors.
-new_roles <- function(y, outcome, predictors) {
-  structure(list(y = y, outcome = outcome, predictors = predictors), class = "rlcs_roles")
+# The outcome `y`, its name, the names of the predictors, and those of them that the user `named`.
+new_roles <- function(y, outcome, predictors, named = character()) {
+  parts <- list(y = y, outcome = outcome, predictors = predictors, named = named)
+  structure(parts, class = "rlcs_roles")
 }
 
 # `.` leaves out the `reserved` columns.
@@ -11,52 +12,85 @@ read_formula <- function(formula, data, reserved = character()) {
     reject(formula, "a formula with an outcome, such as y ~ .", "formula")
   }
   names <- column_names(data)
+  column_name <- function(symbols) names[column_places(names, symbols, "data")]
   left <- formula[[2L]]
-  used <- enc2utf8(all.vars(left))
-  if (is.name(left) || !any(used %in% names)) {
-    column_places(names, used, "data")
-  }
-  used <- intersect(used, names)
+  used <- all.vars(left)
+  is_column <- used %in% enc2native(names) | as_utf8(used, "A name") %in% names
+  used <- if (is.name(left) || !any(is_column)) used else used[is_column]
   columns <- lapply(column_places(names, used, "data"), table_column, data = data)
+  if (!is.name(left)) {
+    columns <- lapply(columns, unlabelled, categories = FALSE)
+  }
+  outcome <- if (is.name(left)) column_name(used) else as_utf8(deparse1(left), "The outcome")
+  dot <- names[!names %in% c(column_name(used), reserved)]
+  chosen <- plain_sum(formula[[3L]], dot, column_name) %||% term_columns(formula, dot, column_name)
+  named <- as_utf8(setdiff(all.vars(formula[[3L]]), "."), "A name")
   new_roles(
     y = eval(left, stats::setNames(columns, used), environment(formula)),
-    outcome = enc2utf8(if (is.name(left)) as.character(left) else deparse1(left)),
-    predictors = setdiff(
-      chosen_columns(formula[[3L]], names[!names %in% c(used, reserved)], names),
-      used
-    )
+    outcome = outcome,
+    predictors = setdiff(chosen, if (is.name(left)) outcome),
+    named = named
   )
 }
 
-chosen_columns <- function(term, dot, names) {
-  # The left arm of a long sum is walked in a loop, as recursion would overflow the stack.
-  arms <- list()
-  while (is.call(term) && length(term) == 3L && deparse1(term[[1L]]) %in% c("+", "-", "*", ":")) {
-    arms[[length(arms) + 1L]] <- list(drop = identical(term[[1L]], quote(`-`)), term = term[[3L]])
+# The columns of a formula that only adds and drops names, or else NULL. This is the fast path:
+# stats::terms() takes minutes on 20,000 columns.
+plain_sum <- function(term, dot, column_name) {
+  symbols <- character()
+  adds <- logical()
+  while (is.call(term) && length(term) == 3L && is.name(term[[3L]]) && is_sum(term[[1L]])) {
+    symbols[[length(symbols) + 1L]] <- as.character(term[[3L]])
+    adds[[length(symbols)]] <- identical(term[[1L]], quote(`+`))
     term <- term[[2L]]
   }
-  chosen <- term_columns(term, dot, names)
-  for (arm in rev(arms)) {
-    columns <- chosen_columns(arm$term, dot, names)
-    chosen <- if (arm$drop) chosen[!chosen %in% columns] else c(chosen, columns)
+  if (!is.name(term)) {
+    return(NULL)
   }
-  chosen
+  parts <- as.list(rev(c(symbols, as.character(term))))
+  parts[parts != "."] <- column_name(as.character(parts[parts != "."]))
+  parts[rev(c(symbols, as.character(term))) == "."] <- list(dot)
+  adds <- rep(rev(c(adds, TRUE)), lengths(parts))
+  columns <- unlist(parts)
+  # The last mention of a column decides.
+  last <- !duplicated(columns, fromLast = TRUE)
+  intersect(columns[adds], columns[last & adds])
 }
 
-term_columns <- function(term, dot, names) {
-  if (identical(term, quote(.))) {
-    dot
-  } else if (is.name(term)) {
-    names[column_places(names, enc2utf8(as.character(term)), "data")]
-  } else if (is.numeric(term)) {
-    character()
-  } else if (is.call(term) && deparse1(term[[1L]]) %in% c("(", "^")) {
-    chosen_columns(term[[2L]], dot, names)
-  } else {
+is_sum <- function(operator) identical(operator, quote(`+`)) || identical(operator, quote(`-`))
+
+# The columns in the terms that stats::terms() keeps. Rules find their interactions themselves.
+term_columns <- function(formula, dot, column_name) {
+  empty <- list2DF(stats::setNames(rep(list(logical()), length(dot)), dot))
+  terms <- tryCatch(
+    # It warns when a formula with `.` also names columns that `.` leaves out.
+    suppressWarnings(stats::terms(formula[-2L], data = empty)),
+    error = function(error) abort("argument", "`formula` is not valid: {conditionMessage(error)}.")
+  )
+  variables <- as.list(attr(terms, "variables"))[-1L]
+  is_name <- vapply(variables, is.name, NA)
+  factors <- attr(terms, "factors")
+  kept <- if (length(factors) > 0L) rowSums(factors) > 0L else logical(length(variables))
+  kept[attr(terms, "offset")] <- TRUE
+  if (any(kept & !is_name)) {
     abort(
       "argument",
-      "A predictor must be a column, not `{deparse1(term)}`.",
+      "A predictor must be a column, not `{deparse1(variables[kept & !is_name][[1]])}`.",
       "Rules need no transforms; if you want this one, add it to the data."
     )
   }
+  column_name(vapply(variables[is_name], as.character, ""))[kept[is_name]]
+}
+
+# An argument such as `weights`, whose `code` may use the columns of `data`: its `value`, and the
+# `column` that it names, if it does. `given` is the argument itself, evaluated only if need be.
+column_argument <- function(code, given, data, env) {
+  used <- intersect(all.vars(code), colnames(data))
+  if (length(used) == 0L || "$" %in% all.names(code)) {
+    return(list(value = given))
+  }
+  columns <- lapply(match(used, colnames(data)), table_column, data = data)
+  list(
+    value = eval(code, stats::setNames(columns, used), env),
+    column = if (is.name(code)) as_utf8(used, "A name")
+  )
 }

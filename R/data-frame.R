@@ -20,27 +20,48 @@ new_frame <- function(data, encoder, arg) {
     if (is.null(colnames(data)) && ncol(data) != length(places)) {
       abort("data", "`{arg}` has {ncol(data)} unnamed columns where {length(places)} are expected.")
     }
-    if (all(encoder$kind == "number" | (encoder$kind == "logical" & is.logical(data)))) {
+    plain <- all(encoder$kind == "number" | (encoder$kind == "logical" & is.logical(data)))
+    if (plain && !(any(fills_gaps(encoder)) && anyNA(data))) {
       return(list(rows = rows, values = data, places = places))
     }
     data <- as.data.frame(data)
   }
   columns <- .subset(data, places)
-  ready <- is_ready(columns, encoder, rows)
-  unseen <- character()
-  for (i in which(!ready)) {
-    if (!encoder$kind[[i]] %in% level_kinds) {
-      columns[[i]] <- as_numbers(columns[[i]], encoder, i)
-    } else {
-      coded <- as_codes(columns[[i]], encoder$levels[[i]], encoder$name[[i]])
-      columns[[i]] <- coded$codes
-      unseen <- c(unseen, coded$unseen)
-    }
+  other <- which(!is_ready(columns, encoder, rows))
+  read <- list()
+  if (length(other) > 0L) {
+    read <- lapply(other, function(i) read_column(columns[[i]], variable_of(encoder, i)))
+    report_unclear(unlist(lapply(read, `[[`, "fault")))
+    columns[other] <- lapply(read, `[[`, "values")
   }
-  if (length(unseen) > 0L) {
-    warn("level", "Not seen in training, and treated as missing: {paste(unseen, collapse = '; ')}.")
+  unseen <- unlist(lapply(read, `[[`, "unseen"))
+  list(rows = rows, values = with_gaps_filled(columns, encoder, unseen))
+}
+
+# Which variables had no gap in training, so that no rule says what a gap means.
+fills_gaps <- function(encoder) !encoder$missing & !is.na(encoder$typical)
+
+# Gives the one warning of a prediction, which also tells of the `unseen` levels.
+with_gaps_filled <- function(columns, encoder, unseen) {
+  filled <- if (anyNA(columns, recursive = TRUE)) {
+    which(fills_gaps(encoder) & vapply(columns, anyNA, NA))
   }
-  list(rows = rows, values = columns)
+  for (i in filled) {
+    values <- as.double(columns[[i]])
+    columns[[i]] <- replace(values, is.na(values), encoder$typical[[i]])
+  }
+  if (length(unseen) + length(filled) > 0L) {
+    warn(
+      c(if (length(unseen) > 0L) "level", if (length(filled) > 0L) "gap"),
+      if (length(unseen) > 0L) {
+        "Not seen in training, and treated as missing: {paste(unseen, collapse = '; ')}."
+      },
+      if (length(filled) > 0L) {
+        "Training had no missing value in {quoted(encoder$name[filled])}, so the typical is used."
+      }
+    )
+  }
+  columns
 }
 
 # Which columns the engine can read as they are. This is most of the time of a one-row prediction.
@@ -55,49 +76,87 @@ is_ready <- function(columns, encoder, rows) {
   ready
 }
 
-as_codes <- function(x, levels, name) {
-  column_kind(x, name)
-  column <- column_labels(x, name)
-  codes <- match(column$labels, levels)
-  stray <- which(is.na(codes) & !is.na(column$labels))
-  if (length(stray) == 0L) {
-    return(list(codes = codes[column$codes]))
-  }
-  codes[stray] <- match(trim(column$labels[stray]), levels)
-  used <- tabulate(column$codes, length(codes)) > 0L
-  unseen <- column$labels[stray[is.na(codes[stray]) & used[stray]]]
+# The `values` of a column as the `variable` of a model, with its `unseen` levels or its `fault`.
+read_column <- function(x, variable) {
+  coded <- variable$kind %in% level_kinds
+  x <- unlabelled(x, categories = coded)
+  kind <- column_kind(x, variable$name)
+  if (coded) as_codes(x, variable) else as_numbers(x, kind, variable)
+}
+
+as_codes <- function(x, variable) {
+  column <- column_labels(x, variable$name)
+  codes <- level_numbers(column$labels, variable, x)
+  unseen <- column$labels[is.na(codes) & column$counts > 0L]
   list(
-    codes = codes[column$codes],
-    unseen = if (length(unseen) > 0L) paste(quoted(unseen), "in column", quoted(name))
+    values = replace(codes, codes %in% 0L, NA)[column$codes],
+    unseen = if (length(unseen) > 0L) paste(quoted(unseen), "in column", quoted(variable$name))
   )
 }
 
-as_numbers <- function(x, encoder, i) {
-  name <- encoder$name[[i]]
-  expected <- encoder$kind[[i]]
-  kind <- column_kind(x, name)
+as_numbers <- function(x, kind, variable) {
+  expected <- variable$kind
   if (kind == expected || (kind == "logical" && expected == "number")) {
-    return(column_numbers(x, kind))
+    return(list(values = column_numbers(x, kind)))
+  }
+  if (kind %in% level_kinds) {
+    return(expected_text(x, variable))
   }
   # An empty column is read as logical, whatever it is meant to hold.
-  if (all(is.na(x)) || expected == "empty") {
-    return(ifelse(is.na(x), NA_real_, 0))
+  values <- if (all(is.na(x)) || expected == "empty") {
+    ifelse(is.na(x), NA_real_, 0)
+  } else {
+    switch(
+      paste(kind, "as", expected),
+      "number as logical" = if (all(x %in% c(0, 1, NA))) column_numbers(x, kind),
+      "date as time" = column_numbers(x, kind) * 86400,
+      "time as date" = as.double(as.Date(as.POSIXlt(x)))
+    )
   }
-  if (expected == "logical") {
-    flags <- if (kind == "number") {
-      c(FALSE, TRUE)[match(x, 0:1)]
-    } else {
-      as.logical(trim(as.character(x)))
-    }
-    if (identical(is.na(flags), as.vector(is.na(x)))) {
-      return(flags)
-    }
-  } else if (kind %in% level_kinds) {
-    abort("data", "{misread_advice(x, name, dates = expected %in% c('date', 'time'))}")
+  if (is.null(values)) {
+    row <- which(!is.na(x) & (expected != "logical" | !x %in% 0:1))[[1L]]
+    return(list(fault = misfit(variable, row, describe(x[row]))))
   }
-  row <- which(!is.na(x))[[1L]]
-  abort(
-    "data",
-    "Column {quoted(name)} held {expected} values in training, but row {row} is {describe(x[row])}."
-  )
+  list(values = values)
+}
+
+#' New rows as a model reads them
+#'
+#' Shows what [predict()][predict.rlcs] makes of each variable: text read as numbers and dates,
+#' levels in their training spelling, blanks and unseen levels as `NA`, and a first gap as the
+#' typical value. The rules of [rlcs_rules()] and [rlcs_to_sql()] are exact on these rows.
+#'
+#' @param model An `rlcs` model from [rlcs()].
+#' @param newdata Data frame or matrix.
+#' @return A data frame with a column for each variable of the model. Times are in UTC, and
+#'   durations in seconds.
+#' @examples
+#' model <- rlcs(len ~ ., ToothGrowth)
+#' rlcs_prepare(model, data.frame(supp = c("oj", " VC"), dose = c("0,5", "2")))
+#' @export
+rlcs_prepare <- function(model, newdata) {
+  encoder <- schema_of(check_model(model, c("classification", "regression")))$encoder
+  restored <- function(x, kind, levels) {
+    switch(
+      kind,
+      number = x,
+      date = .Date(x),
+      time = .POSIXct(x, "UTC"),
+      duration = .difftime(x, "secs"),
+      logical = ,
+      empty = as.logical(x),
+      factor(levels[x], levels, ordered = kind == "ordered")
+    )
+  }
+  columns <- Map(restored, frame_columns(newdata, encoder, "newdata"), encoder$kind, encoder$levels)
+  list2DF(stats::setNames(columns, encoder$name))
+}
+
+frame_columns <- function(data, encoder, arg) {
+  frame <- new_frame(data, encoder, arg)
+  if (is.list(frame$values)) {
+    lapply(frame$values, as.double)
+  } else {
+    lapply(frame$places, function(place) as.double(frame$values[, place]))
+  }
 }

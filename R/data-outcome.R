@@ -1,8 +1,12 @@
-# The outcome and the case weights of training rows.
+# The outcome of training rows.
 
 # The `kind` of task, its `labels`, and `y` as codes or numbers for the rows that are `kept`
 # (NULL for all). The `labels` of an earlier model come first.
 read_outcome <- function(y, name, kind = NULL, labels = NULL, weights = NULL) {
+  y <- unlabelled(y, if (is.null(kind)) NA else kind != "regression")
+  if (column_kind(y, name) == "factor" && !identical(kind, "classification")) {
+    y <- outcome_numbers(y, name, expected = !is.null(kind)) %||% y
+  }
   type <- column_kind(y, name)
   if (!type %in% c("number", "logical", level_kinds)) {
     abort("data", "The outcome {quoted(name)} is a {type}. Turn it into a number or a factor.")
@@ -21,7 +25,8 @@ read_outcome <- function(y, name, kind = NULL, labels = NULL, weights = NULL) {
     warn("outcome", "Left out {sum(!kept)} row{?s} whose outcome {quoted(name)} is missing.")
   }
   if (!is.null(weights)) {
-    kept <- kept & check_weights(weights, length(kept)) > 0
+    weights <- check_weights(weights, length(kept))
+    kept <- kept & weights > 0
   }
   if (!all(kept)) {
     outcome$kept <- which(kept)
@@ -29,6 +34,19 @@ read_outcome <- function(y, name, kind = NULL, labels = NULL, weights = NULL) {
   }
   outcome$weights <- as.double(weights[kept])
   check_learnable(outcome, name, continuing = !is.null(labels))
+}
+
+# The numbers that a text outcome stands for, or NULL if it holds classes.
+outcome_numbers <- function(y, name, expected) {
+  column <- column_labels(y, name)
+  text <- column$labels[column$counts > 0L & !is.na(column$labels)]
+  numbered <- length(text) <= max(10, length(y) / 10) && all(grepl("^ *-?[0-9]* *$", text))
+  if (!expected && (numbered || length(text) <= 2L || (is.factor(y) && length(text) <= 10L))) {
+    return(NULL)
+  }
+  read <- read_text(y, column, name)
+  report_unclear(read$fault)
+  if (identical(read$kind, "number")) read$values
 }
 
 read_values <- function(y, name) {
@@ -54,30 +72,19 @@ read_classes <- function(y, name, known) {
     ))
   }
   column <- column_labels(y, name)
-  text <- trim(column$labels)
-  if (!is.factor(y)) {
-    # read.csv() reads an empty cell of text as "".
-    text[text %in% ""] <- NA
+  own <- column$labels
+  if (is.factor(y)) {
+    warn_of_twins(twin_levels(own[column$counts > 0L], name))
+  } else {
+    own <- main_spellings(own, column$counts)
+    warn_of_twins(twin_levels(unique(own), name))
   }
-  own <- level_order(text, y)
-  if (length(own) > 10L && !all(grepl("^[0-9]+$", own))) {
-    check_categories(own, y, name)
+  if (length(known) > 0L) {
+    same <- level_numbers(own, list(levels = known, format = "caseless"))
+    own <- ifelse(same %in% c(NA, 0L), own, known[pmax(same, 1L)])
   }
-  warn_of_case(own, name)
-  labels <- union(known, own)
-  list(kind = "classification", labels = labels, y = match(text, labels)[column$codes])
-}
-
-check_weights <- function(weights, rows) {
-  if (!is.numeric(weights) || length(weights) != rows) {
-    reject(weights, paste("a number for each of the", rows, "rows"), "weights")
-  }
-  weights <- as.double(unclass(weights))
-  bad <- which(!is.finite(weights) | weights < 0)
-  if (length(bad) > 0L) {
-    abort("argument", "`weights` must be 0 or more, but row {bad[[1]]} is {weights[[bad[[1]]]]}.")
-  }
-  weights
+  labels <- union(known, level_order(own, y))
+  list(kind = "classification", labels = labels, y = match(own, labels)[column$codes])
 }
 
 check_learnable <- function(outcome, name, continuing) {
@@ -93,22 +100,14 @@ check_learnable <- function(outcome, name, continuing) {
   outcome
 }
 
-# Case weights under which all classes weigh the same.
-balanced <- function(outcome) {
-  if (outcome$kind == "regression") {
-    abort("argument", "`balance` is for classes, and this outcome is a number.")
-  }
-  weights <- if (length(outcome$weights) > 0L) outcome$weights else rep(1, length(outcome$y))
-  weights / stats::ave(weights, outcome$y, FUN = sum)
-}
-
 new_examples <- function(frame, outcome) {
   list(
     frame = frame,
     y = outcome$y,
     labels = outcome$labels,
     classes = length(outcome$labels),
-    weights = outcome$weights
+    weights = outcome$weights,
+    groups = outcome$groups
   )
 }
 

@@ -12,6 +12,7 @@ engine_cover <- function(state, wildcard_prob, seed) .Call(wrap__engine_cover, s
 engine_importance <- function(model, rows) .Call(wrap__engine_importance, model, rows)
 engine_tuning <- function() .Call(wrap__engine_tuning)
 engine_check_size <- function(rows, width, classes) .Call(wrap__engine_check_size, rows, width, classes)
+engine_summarise <- function(frame, encoder, session) .Call(wrap__engine_summarise, frame, encoder, session)
 engine_train <- function(data, encoder, start, plan, session) .Call(wrap__engine_train, data, encoder, start, plan, session)
 engine_run_agent <- function(parcel, session) .Call(wrap__engine_run_agent, parcel, session)
 engine_merge <- function(data, encoder, models, plan, session) .Call(wrap__engine_merge, data, encoder, models, plan, session)

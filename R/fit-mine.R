@@ -28,13 +28,16 @@ rlcs_mine <- function(
   max_findings = 10,
   max_conditions = 4,
   alpha = 0.01,
+  groups = NULL,
   threads = NULL,
   verbose = NULL
 ) {
   check_no_dots(...)
   check_share(alpha)
   data <- training_table(data, "data")
-  table <- table_examples(data, read_formula(formula, data), "data")
+  groups <- column_argument(substitute(groups), groups, data, parent.frame())
+  roles <- read_formula(formula, data, groups$column)
+  table <- table_examples(data, roles, "data", groups = groups$value)
   schema <- table$schema
   if (schema$kind == "regression") {
     schema[c("kind", "labels")] <- list("classification", c("high", "low"))

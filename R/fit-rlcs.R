@@ -6,15 +6,38 @@
 #' @section Data:
 #' Predictors may be numbers, factors, text, logicals, dates, times and durations, with missing
 #' values, and need no preparation. A missing value fails every condition on its column but
-#' `is.na()`. Spaces around text are ignored. Text with its own value in nearly every row, like an
-#' ID, is left out with a warning. Numbers or dates that were read as text are an error; to use
-#' numeric codes as categories, make them a factor.
+#' `is.na()`. Columns are read as they were meant, and [rlcs_prepare()] shows the result:
 #'
-#' A factor, text or logical outcome is classified. A numeric one is regressed, unless it has just
-#' two values. Rows whose outcome is missing, or blank text, are left out, with a warning.
+#' * Text such as `"$1,200.50"`, `"12%"`, `"2024-03-01"` or `"21.11.2023"` is a number or a date,
+#'   and marks such as `"?"` and `"#N/A"` are gaps. Text with two readings, or with a stray value,
+#'   is an error. Codes with leading zeros are categories; so is a factor of plain numbers, and any
+#'   text wrapped in [I()].
+#' * Blank text is missing. Spaces around text are ignored, and a rare spelling that differs only
+#'   in case joins the common one.
+#' * SPSS and Stata columns whose values all have labels are categories, and their declared missing
+#'   values are gaps.
+#' * Text with its own value in nearly every row is left out with a warning. So is a column that
+#'   only numbers the rows, unless the formula names it.
+#'
+#' A factor, text or logical outcome is classified, and a factor keeps its levels exactly. A numeric
+#' one is regressed, unless it has just two values. Rows without an outcome are left out, with a
+#' warning.
+#'
+#' @section Rows as evidence:
+#' The size of a model follows the number of independent rows.
+#'
+#' * Whole-number `weights` on the cells of a table, as from `as.data.frame(table())`, count cases:
+#'   the model is that of one row for each case, up to 200,000 rows. Of other weights only the
+#'   ratios count, and the rows are worth their effective sample size (Kish 1965).
+#' * Rows that agree on fine-grained predictors and on the outcome are copies, or visits of one
+#'   subject. They are held out together and count once; an oversampled class keeps its share.
+#'   Equal rows of a coarse table are separate cases.
+#' * With `groups`, no copies are looked for. A group is held out whole. It counts as one row if its
+#'   outcomes are equal, and for more as far as they vary (the design effect).
 #'
 #' @param formula Formula that names the outcome and the predictors, such as `y ~ .`,
-#'   `y ~ a + b` or `factor(y) ~ . - id`. Predictors are plain columns.
+#'   `y ~ a + b` or `factor(y) ~ . - id`. It is read as by [terms()], and each column in
+#'   a term is a predictor. Predictors are not transformed.
 #' @param data,x Data frame or matrix.
 #' @param y Vector with the outcome of each row of `x`.
 #' @param ... The later arguments, and the settings of agents: see [rlcs_agents].
@@ -25,7 +48,8 @@
 #'   rules with constant weights.
 #' @param task String: `"classification"` or `"regression"`, to overrule what the outcome suggests.
 #' @param weights Numeric vector of case weights, or with a formula the bare name of a column.
-#'   Only their ratios count.
+#' @param groups Vector with a value for each row, or the bare name of a column, which is then no
+#'   predictor. Rows with one value, such as a customer's visits, are not independent.
 #' @param balance Logical: give all classes the same total weight.
 #' @param pre_trained_lcs An `rlcs` model to continue from, which is not changed. Its variables,
 #'   cuts and levels are kept.
@@ -46,15 +70,13 @@ dispatched_on <- function(first, ..., formula = NULL) formula %||% first
 
 #' @rdname rlcs
 #' @export
-rlcs.formula <- function(formula, data, ..., weights = NULL) {
+rlcs.formula <- function(formula, data, ..., weights = NULL, groups = NULL) {
   data <- training_table(data, "data")
-  named <- substitute(weights)
-  reserved <- if (is.data.frame(data)) intersect(all.vars(named), names(data))
-  if (length(reserved) > 0L && (is.name(named) || !"$" %in% all.names(named))) {
-    weights <- eval(named, data, parent.frame())
-  }
-  roles <- read_formula(formula, data, if (is.name(named)) reserved)
-  rlcs.default(data, roles, ..., weights = weights)
+  weights <- column_argument(substitute(weights), weights, data, parent.frame())
+  groups <- column_argument(substitute(groups), groups, data, parent.frame())
+  roles <- read_formula(formula, data, c(weights$column, groups$column))
+  roles$reserved <- weights$column
+  rlcs.default(data, roles, ..., weights = weights$value, groups = groups$value)
 }
 
 #' @rdname rlcs
@@ -66,6 +88,7 @@ rlcs.default <- function(
   max_rules = NULL,
   slopes = TRUE,
   weights = NULL,
+  groups = NULL,
   balance = FALSE,
   task = NULL,
   run_params = RLCS_hyperparameters(),
@@ -78,7 +101,8 @@ rlcs.default <- function(
   }
   arg <- if (inherits(y, "rlcs_roles")) "data" else "x"
   data <- training_table(x, arg)
-  roles <- as_roles(y, data)
+  groups <- column_argument(substitute(groups), groups, data, parent.frame())
+  roles <- as_roles(y, column_names(data)[!column_names(data) %in% groups$column])
   plan <- agent_plan(..., run_params = run_params, weighted = TRUE)
   plan$max_rules <- check_count(max_rules, null = TRUE)
   plan$slopes <- check_flag(slopes)
@@ -89,45 +113,16 @@ rlcs.default <- function(
   }
   known <- schema_of(start) %||%
     list(kind = if (!is.null(task)) check_choice(task, model_kinds[1:2]))
-  table <- table_examples(data, roles, arg, known, weights, balance)
+  table <- table_examples(data, roles, arg, known, weights, balance, groups$value, extend = TRUE)
   train(table$examples, table$schema, start, plan, threads, verbose)
 }
 
-as_roles <- function(y, data) {
+as_roles <- function(y, predictors) {
   if (inherits(y, "rlcs_roles")) {
-    y
-  } else if (is.data.frame(y) && ncol(y) == 1L) {
-    new_roles(y[[1L]], column_names(y), column_names(data))
-  } else {
-    new_roles(y, "y", column_names(data))
+    return(y)
   }
-}
-
-# The `examples` of a table and their `schema`, which extends the one `known` if there is one.
-table_examples <- function(
-  data,
-  roles,
-  arg,
-  known = NULL,
-  weights = NULL,
-  balance = FALSE
-) {
-  if (NROW(roles$y) != nrow(data)) {
-    abort(
-      "data",
-      "The outcome has {NROW(roles$y)} value{?s} for the {nrow(data)} row{?s} of `{arg}`."
-    )
-  }
-  outcome <- read_outcome(roles$y, roles$outcome, known$kind, known$labels, weights)
-  if (check_flag(balance)) {
-    outcome$weights <- balanced(outcome)
-  }
-  if (!is.null(outcome$kept)) {
-    data <- table_rows(data, outcome$kept)
-  }
-  encoder <- known$encoder %||% fit_encoder(data, roles$predictors, arg)
-  list(
-    examples = new_examples(new_frame(data, encoder, arg), outcome),
-    schema = new_schema(outcome$kind, roles$outcome, outcome$labels, encoder)
-  )
+  named <- is.data.frame(y) && ncol(y) == 1L
+  # The outcome's name must not be a predictor's, or the predictor would be taken for it.
+  outcome <- make.unique(c(predictors, if (named) column_names(y) else "y"))
+  new_roles(if (named) y[[1L]] else y, outcome[[length(outcome)]], predictors)
 }

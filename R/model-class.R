@@ -96,6 +96,7 @@ check_model <- function(
   parts <- unclass(model)
   schema <- schema_of(check_rule_table(parts[["pop"]]))
   ensure(inherits(model, paste0("rlcs_", schema$kind)), "its class does not fit its rules")
+  ensure(identical(names(schema$encoder), encoder_fields), "its variables are not described")
   ensure(length(parts[["baseline"]]) == length(schema$labels), "its baseline does not fit")
   ensure(is_number(parts[["rows"]]) && is.data.frame(parts[["curve"]]), "a part is missing")
   if (!schema$kind %in% kinds) {
@@ -151,13 +152,4 @@ check_start <- function(pre_trained_lcs, kinds, bare = FALSE) {
     return(NULL)
   }
   check_model(pre_trained_lcs, kinds, bare)
-}
-
-# The engine's form of `model`, for a set of `labels` that includes its own.
-relabelled <- function(model, labels) {
-  own <- schema_of(model)$labels
-  model <- engine_model(model)
-  model$pop$action <- match(own, labels)[model$pop$action]
-  model$baseline <- model$baseline[match(labels, own, nomatch = which.min(model$baseline))]
-  model
 }

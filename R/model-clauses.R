@@ -5,8 +5,9 @@ rule_clauses <- function(model) {
   found <- engine(engine_clauses(engine_model(model)))
   encoder <- schema_of(model)$encoder
   clauses <- found$clauses
-  clauses$name <- encoder$name[clauses$variable]
-  clauses$kind <- encoder$kind[clauses$variable]
+  described <- c("name", "kind", "format", "aliases", "alias_of")
+  clauses[described] <- lapply(encoder[described], `[`, clauses$variable)
+  clauses$fill <- gap_values(encoder)[clauses$variable]
   clauses$levels <- shown_levels(encoder$levels[clauses$variable], clauses$kind)
   clauses$is_set <- lengths(clauses$levels) > 0L &
     (is.finite(clauses$low) | is.finite(clauses$high) | !vapply(clauses$passing, is.null, NA))
@@ -16,6 +17,14 @@ rule_clauses <- function(model) {
   clauses$high[clauses$is_set] <- Inf
   found$clauses <- clauses
   found
+}
+
+# What a gap in each variable counts as, or NA if it stays a gap.
+gap_values <- function(encoder) replace(encoder$typical, !fills_gaps(encoder), NA)
+
+# The `levels` that are `chosen`, and their other spellings in training.
+spelt_levels <- function(levels, chosen, aliases, alias_of) {
+  c(levels[chosen], aliases[alias_of %in% which(chosen)])
 }
 
 # Logicals and bits store no levels, but read as if they had two.

@@ -12,9 +12,15 @@
 #' rlcs_explain(model, iris[71, ])
 #' @export
 rlcs_explain <- function(model, newdata) {
-  model <- check_model(model, supervised)
-  labels <- schema_of(model)$labels
-  frame <- model_frame(model, newdata)
+  model <- check_model(model)
+  explained(model, model_frame(model, newdata))
+}
+
+explained <- function(model, frame) UseMethod("explained")
+
+#' @export
+explained.rlcs <- function(model, frame) {
+  labels <- schema_of(check_model(model, supervised))$labels
   pairs <- match_pairs(model, frame)
   used <- which(tabulate(pairs$rule, length(rules_of(model))) > 0L)
   # A row's entries are places in a list of the baselines and then the rules.

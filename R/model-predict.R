@@ -1,7 +1,9 @@
 #' Predict from a model
 #'
 #' Columns are matched by name and levels by label. A level that training did not see is treated
-#' as missing, with a warning. Where scores tie, the first class wins.
+#' as missing. In a column that had no missing value in training, one counts as the typical value:
+#' the median, or the commonest level. Either gives a warning. Where scores tie, the first class
+#' wins.
 #'
 #' For a model from [rlcs_train_sl()], probabilities are shares of the vote, and a state that no
 #' rule matches gets the commonest class. For a policy, the classes are actions, the scores are

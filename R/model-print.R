@@ -16,7 +16,7 @@
 #' @export
 print.rlcs <- function(x, n = 40, ...) {
   model <- check_model(x)
-  writeLines(c(paste("<rlcs>", headline(model)), baseline_lines(model)))
+  write_text(c(paste("<rlcs>", headline(model)), baseline_lines(model)))
   invisible(print_first(model, n) %||% x)
 }
 
@@ -53,8 +53,19 @@ print_rules.rlcs <- function(model, shown) {
     number_text(rules$weight),
     per_words(rules)
   )
-  writeLines(if_then(rule_code(model)$code, vote, support_text(model)))
+  write_text(if_then(rule_code(as_clean(model), in_quotes)$code, vote, support_text(model)))
 }
+
+# People read each level in its main spelling.
+as_clean <- function(model) {
+  rules <- rules_of(model)
+  attr(rules, "schema")$encoder$aliases[] <- list(character())
+  attr(rules, "schema")$encoder$alias_of[] <- list(integer())
+  replace(model, "pop", list(rules))
+}
+
+# In the C locale, writeLines() would spell out each accent's number.
+write_text <- function(lines) writeLines(lines, useBytes = in_c_locale())
 
 #' @export
 print.rlcs_rule <- function(x, ...) {
@@ -82,7 +93,7 @@ subject.rlcs <- function(model) {
 
 label_text <- function(labels) {
   plain <- grepl("^[[:alnum:]._-]+$", labels)
-  ifelse(plain, labels, encodeString(labels, quote = '"'))
+  ifelse(plain, labels, in_quotes(labels))
 }
 
 baseline_lines <- function(model) UseMethod("baseline_lines")
@@ -127,7 +138,7 @@ print.summary.rlcs <- function(x, n = 40, ...) {
   print(x$model, n = n)
   if (nrow(x$rules) > 0L) {
     top <- utils::head(x$importance$variables[x$importance$variables$importance > 0, ], 8L)
-    writeLines(c(
+    write_text(c(
       "",
       sprintf(
         "Conditions in a rule: median %g, at most %d.",

@@ -16,7 +16,8 @@ rule_columns <- list(
   numerosity = integer(),
   first_seen = integer(),
   evolved = logical(),
-  error = double()
+  error = double(),
+  priority = integer()
 )
 
 term_tests <- c("above", "at_most", "in", "missing", "present")
@@ -66,39 +67,6 @@ length.rlcs_rule_table <- function(x) length(.subset2(x, "size"))
 #' @export
 str.rlcs_rule_table <- function(object, ...) {
   cat(" rlcs_population of ", count_of(length(object), "rule"), "\n", sep = "")
-}
-
-joined_tables <- function(tables) {
-  schema <- common_schema(tables)
-  terms <- lapply(tables, attr, "terms")
-  distinct <- unique(terms)
-  offsets <- cumsum(c(0L, lengths(lapply(distinct, `[[`, "variable"))))
-  moved <- function(table, own) {
-    columns <- unclass(relabelled(bare_model(table), schema$labels)$pop)
-    columns$literals <- columns$literals + offsets[[Position(\(x) identical(x, own), distinct)]]
-    columns
-  }
-  stacked <- function(parts) do.call(Map, c(list(c), unname(parts)))
-  new_rule_table(stacked(Map(moved, tables, terms)), stacked(distinct), schema)
-}
-
-# The schema that holds the rules of all `parts`, which are models or rule tables.
-common_schema <- function(parts) {
-  schemas <- lapply(parts, schema_of)
-  schema <- schemas[[1L]]
-  variables <- function(schema) c(schema["kind"], schema$encoder[c("name", "kind", "levels")])
-  differs <- !vapply(lapply(schemas, variables), identical, NA, variables(schema))
-  if (any(differs)) {
-    abort(
-      "argument",
-      "Models 1 and {which(differs)[[1]]} have different variables,",
-      "so their rules cannot be joined."
-    )
-  }
-  if (schema$kind != "regression") {
-    schema$labels <- unique(unlist(lapply(schemas, `[[`, "labels"), use.names = FALSE))
-  }
-  schema
 }
 
 # The columns that every table of rules shares.

@@ -1,8 +1,9 @@
 #' The rules of a model as a data frame
 #'
 #' `eval(str2lang(rule), data) %in% TRUE` gives exactly the rows that a rule matches. A class's
-#' score is its `model$baseline` plus `weight * per` over its matching rules. If `data` has levels
-#' that training did not see, set them to `NA` first, as [predict()][predict.rlcs] does.
+#' score is its `model$baseline` plus `weight * per` over its matching rules. Pass `data` through
+#' [rlcs_prepare()] first if it has numbers or dates as text, or levels, spellings or gaps that
+#' training did not have.
 #'
 #' @param model An `rlcs` model.
 #' @return A data frame with a row for each rule of `model$pop`: the strings `rule` (R code) and
@@ -43,14 +44,24 @@ weighted_fields <- function(rules) {
   list(per = per_code(rules), origin = c("greedy", "evolved")[1L + rules$evolved])
 }
 
-rule_code <- function(model) {
+rule_code <- function(model, strings = r_strings) {
+  set <- function(clauses) r_set(clauses, strings)
   worded_rules(
     model,
-    list(and = " & ", always = "TRUE", bound = r_bound, set = r_set, missing = r_missing)
+    list(and = " & ", always = "TRUE", bound = r_bound, set = set, missing = r_missing)
   )
 }
 
-r_name <- function(name) ifelse(make.names(name) == name, name, encodeString(name, quote = "`"))
+r_name <- function(name) ifelse(make.names(name) == name, name, in_quotes(name, "`"))
+
+# Escapes are read back in any locale. In the C locale, text that was read without its encoding
+# equals only its own bytes.
+r_strings <- function(text) {
+  if (length(text) > 0L && in_c_locale()) {
+    text <- c(text, `Encoding<-`(text, "unknown"))
+  }
+  unique(encodeString(text, quote = '"'))
+}
 
 r_variable <- function(clauses) {
   templates <- c(
@@ -75,13 +86,13 @@ r_bound <- function(clauses, operator, cut) {
   paste(r_variable(clauses), operator, value)
 }
 
-r_set <- function(clauses) {
-  word <- function(variable, kind, levels, allowed) {
+r_set <- function(clauses, strings = r_strings) {
+  word <- function(variable, kind, levels, allowed, aliases, alias_of) {
     # Listing what passes is exact even for new levels, so it is preferred while it is short.
     listed <- sum(allowed) <= max(3L, sum(!allowed)) || all(allowed)
-    shown <- levels[allowed == listed]
+    shown <- spelt_levels(levels, allowed == listed, aliases, alias_of)
     if (kind != "logical") {
-      shown <- encodeString(shown, quote = '"')
+      shown <- strings(c(shown, if (!listed) aliases[alias_of == 0L]))
     }
     if (length(shown) == 1L) {
       paste(variable, if (listed) "==" else "!=", shown)
@@ -89,13 +100,19 @@ r_set <- function(clauses) {
       paste0(if (!listed) "!", variable, " %in% c(", toString(c(shown, if (!listed) "NA")), ")")
     }
   }
-  unlist(.mapply(
-    word,
-    list(r_variable(clauses), clauses$kind, clauses$levels, clauses$allowed),
-    NULL
-  ))
+  parts <- clauses[c("kind", "levels", "allowed", "aliases", "alias_of")]
+  unlist(.mapply(word, c(list(r_variable(clauses)), parts), NULL))
 }
 
 r_missing <- function(clauses) {
-  paste0(ifelse(clauses$missing, "", "!"), "is.na(", r_name(clauses$name), ")")
+  word <- function(name, aliases, alias_of) {
+    blanks <- r_strings(aliases[alias_of == 0L])
+    if (length(blanks) == 0L) {
+      sprintf("is.na(%s)", name)
+    } else {
+      sprintf("%s %%in%% c(NA, %s)", name, toString(blanks))
+    }
+  }
+  tests <- .mapply(word, list(r_name(clauses$name), clauses$aliases, clauses$alias_of), NULL)
+  paste0(ifelse(clauses$missing, "", "!"), unlist(tests))
 }

@@ -43,6 +43,8 @@ rlcs_rosetta_stone <- function(input_df, class_col = 1, max_bits = 4) {
     abort("data", "`input_df` has no rows.")
   }
   encoder <- fit_encoder(data, names[-class_place], "input_df")
+  # A gap without a bucket has its own mark.
+  encoder$typical[] <- NA
   columns <- frame_columns(data, encoder, "input_df")
   encoder$cuts <- lapply(unname(columns), bucket_cuts, max_bits)
   encoder$cuts[encoder$kind %in% level_kinds] <- list(double())
@@ -65,7 +67,9 @@ rlcs_rosetta_stone <- function(input_df, class_col = 1, max_bits = 4) {
 #' @export
 predict.rlcs_rosetta_stone <- function(object, newdata, ...) {
   check_no_dots(...)
-  stone_table(object, frame_columns(newdata, object$encoder, "newdata"), newdata)
+  # A stone that an earlier version saved has fewer fields.
+  encoder <- do.call(new_encoder, object$encoder[names(object$encoder) != "cuts"])
+  stone_table(object, frame_columns(newdata, encoder, "newdata"), newdata)
 }
 
 #' @export
@@ -83,15 +87,6 @@ print.rlcs_rosetta_stone <- function(x, ...) {
     bits
   ))
   invisible(x)
-}
-
-frame_columns <- function(data, encoder, arg) {
-  frame <- new_frame(data, encoder, arg)
-  if (is.list(frame$values)) {
-    lapply(frame$values, as.double)
-  } else {
-    lapply(frame$places, table_column, data = data)
-  }
 }
 
 # Two bits are a cut at the quartiles, so each bit halves every part at its median.
@@ -175,6 +170,8 @@ bucket_code <- function(allowed, variable) {
   or_missing <- variable$missing && allowed[[length(allowed)]]
   allowed <- allowed[seq_len(bucket_counts(variable))]
   clauses <- list(name = variable$name, kind = variable$kind, variable = 1L, missing = or_missing)
+  clauses$aliases <- variable$aliases %||% list(character())
+  clauses$alias_of <- variable$alias_of %||% list(integer())
   choices <- if (all(allowed)) {
     r_missing(clauses)
   } else if (any(allowed) && variable$kind %in% c(level_kinds, "logical")) {

@@ -1,8 +1,10 @@
 # Messages are cli templates. Users' text enters only as the value of a {field}, so it stays text.
 
 abort <- function(kind, ..., fields = list(), env = parent.frame()) {
-  raise(kind, cli::format_inline(paste(...), .envir = env), fields)
+  raise(kind, filled_in(c(...), env), fields)
 }
+
+filled_in <- function(parts, env) cli::format_inline(paste(parts, collapse = " "), .envir = env)
 
 raise <- function(kind, message, fields = list()) {
   class <- c(paste0("rlcs_error_", kind), "rlcs_error", "error", "condition")
@@ -10,13 +12,21 @@ raise <- function(kind, message, fields = list()) {
 }
 
 warn <- function(kind, ..., env = parent.frame()) {
-  message <- cli::format_inline(paste(...), .envir = env)
+  message <- filled_in(c(...), env)
   warning(warningCondition(message, class = c(paste0("rlcs_warning_", kind), "rlcs_warning")))
+}
+
+# `text` as R would read it back. Outside UTF-8 locales, encodeString() would escape each accent.
+in_quotes <- function(text, mark = '"') {
+  escaped <- encodeString(text, quote = mark)
+  wide <- which(!l10n_info()[["UTF-8"]] & Encoding(text) == "UTF-8")
+  inner <- gsub(sprintf("([%s\\\\])", mark), "\\\\\\1", text[wide])
+  replace(escaped, wide, sprintf("%s%s%s", mark, inner, mark))
 }
 
 # At most `most` quoted values, for a message.
 quoted <- function(values, most = 5L) {
-  shown <- toString(encodeString(utils::head(as.character(values), most), quote = '"'))
+  shown <- toString(in_quotes(utils::head(as.character(values), most)))
   if (length(values) > most) paste(shown, "and", length(values) - most, "more") else shown
 }
 

@@ -25,7 +25,9 @@ column for each level, or for regression a numeric vector.
 }
 \description{
 Columns are matched by name and levels by label. A level that training did not see is treated
-as missing, with a warning. Where scores tie, the first class wins.
+as missing. In a column that had no missing value in training, one counts as the typical value:
+the median, or the commonest level. Either gives a warning. Where scores tie, the first class
+wins.
 }
 \details{
 For a model from \code{\link[=rlcs_train_sl]{rlcs_train_sl()}}, probabilities are shares of the vote, and a state that no

@@ -8,7 +8,7 @@
 \usage{
 rlcs(x, ...)
 
-\method{rlcs}{formula}(formula, data, ..., weights = NULL)
+\method{rlcs}{formula}(formula, data, ..., weights = NULL, groups = NULL)
 
 \method{rlcs}{default}(
   x,
@@ -17,6 +17,7 @@ rlcs(x, ...)
   max_rules = NULL,
   slopes = TRUE,
   weights = NULL,
+  groups = NULL,
   balance = FALSE,
   task = NULL,
   run_params = RLCS_hyperparameters(),
@@ -29,12 +30,15 @@ rlcs(x, ...)
 \item{...}{The later arguments, and the settings of agents: see \link{rlcs_agents}.}
 
 \item{formula}{Formula that names the outcome and the predictors, such as \code{y ~ .},
-\code{y ~ a + b} or \code{factor(y) ~ . - id}. Predictors are plain columns.}
+\code{y ~ a + b} or \code{factor(y) ~ . - id}. It is read as by \code{\link[=terms]{terms()}}, and each column in
+a term is a predictor. Predictors are not transformed.}
 
 \item{data, x}{Data frame or matrix.}
 
-\item{weights}{Numeric vector of case weights, or with a formula the bare name of a column.
-Only their ratios count.}
+\item{weights}{Numeric vector of case weights, or with a formula the bare name of a column.}
+
+\item{groups}{Vector with a value for each row, or the bare name of a column, which is then no
+predictor. Rows with one value, such as a customer's visits, are not independent.}
 
 \item{y}{Vector with the outcome of each row of \code{x}.}
 
@@ -70,12 +74,38 @@ outcome the score is the prediction. The printed rules and baseline are the whol
 
 Predictors may be numbers, factors, text, logicals, dates, times and durations, with missing
 values, and need no preparation. A missing value fails every condition on its column but
-\code{is.na()}. Spaces around text are ignored. Text with its own value in nearly every row, like an
-ID, is left out with a warning. Numbers or dates that were read as text are an error; to use
-numeric codes as categories, make them a factor.
+\code{is.na()}. Columns are read as they were meant, and \code{\link[=rlcs_prepare]{rlcs_prepare()}} shows the result:
+\itemize{
+\item Text such as \code{"$1,200.50"}, \code{"12\%"}, \code{"2024-03-01"} or \code{"21.11.2023"} is a number or a date,
+and marks such as \code{"?"} and \code{"#N/A"} are gaps. Text with two readings, or with a stray value,
+is an error. Codes with leading zeros are categories; so is a factor of plain numbers, and any
+text wrapped in \code{\link[=I]{I()}}.
+\item Blank text is missing. Spaces around text are ignored, and a rare spelling that differs only
+in case joins the common one.
+\item SPSS and Stata columns whose values all have labels are categories, and their declared missing
+values are gaps.
+\item Text with its own value in nearly every row is left out with a warning. So is a column that
+only numbers the rows, unless the formula names it.
+}
 
-A factor, text or logical outcome is classified. A numeric one is regressed, unless it has just
-two values. Rows whose outcome is missing, or blank text, are left out, with a warning.
+A factor, text or logical outcome is classified, and a factor keeps its levels exactly. A numeric
+one is regressed, unless it has just two values. Rows without an outcome are left out, with a
+warning.
+}
+
+\section{Rows as evidence}{
+
+The size of a model follows the number of independent rows.
+\itemize{
+\item Whole-number \code{weights} on the cells of a table, as from \code{as.data.frame(table())}, count cases:
+the model is that of one row for each case, up to 200,000 rows. Of other weights only the
+ratios count, and the rows are worth their effective sample size (Kish 1965).
+\item Rows that agree on fine-grained predictors and on the outcome are copies, or visits of one
+subject. They are held out together and count once; an oversampled class keeps its share.
+Equal rows of a coarse table are separate cases.
+\item With \code{groups}, no copies are looked for. A group is held out whole. It counts as one row if its
+outcomes are equal, and for more as far as they vary (the design effect).
+}
 }
 
 \examples{

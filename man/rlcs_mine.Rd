@@ -11,13 +11,15 @@ rlcs_mine(
   max_findings = 10,
   max_conditions = 4,
   alpha = 0.01,
+  groups = NULL,
   threads = NULL,
   verbose = NULL
 )
 }
 \arguments{
 \item{formula}{Formula that names the outcome and the predictors, such as \code{y ~ .},
-\code{y ~ a + b} or \code{factor(y) ~ . - id}. Predictors are plain columns.}
+\code{y ~ a + b} or \code{factor(y) ~ . - id}. It is read as by \code{\link[=terms]{terms()}}, and each column in
+a term is a predictor. Predictors are not transformed.}
 
 \item{data}{Data frame or matrix.}
 
@@ -28,6 +30,9 @@ rlcs_mine(
 \item{max_conditions}{Whole number: the most conditions in a finding.}
 
 \item{alpha}{Number from 0 to 1: the largest adjusted p-value to report.}
+
+\item{groups}{Vector with a value for each row, or the bare name of a column, which is then no
+predictor. Rows with one value, such as a customer's visits, are not independent.}
 
 \item{threads}{Whole number, or \code{NULL} for \code{getOption("RLCS.threads")} or else all cores.}
 

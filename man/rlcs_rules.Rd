@@ -21,8 +21,9 @@ moves that it decides). The attribute \code{baseline} holds the model's, named b
 }
 \description{
 \code{eval(str2lang(rule), data) \%in\% TRUE} gives exactly the rows that a rule matches. A class's
-score is its \code{model$baseline} plus \code{weight * per} over its matching rules. If \code{data} has levels
-that training did not see, set them to \code{NA} first, as \link[=predict.rlcs]{predict()} does.
+score is its \code{model$baseline} plus \code{weight * per} over its matching rules. Pass \code{data} through
+\code{\link[=rlcs_prepare]{rlcs_prepare()}} first if it has numbers or dates as text, or levels, spellings or gaps that
+training did not have.
 }
 \examples{
 rules <- rlcs_rules(rlcs(Species ~ ., iris))

@@ -13,14 +13,15 @@ rlcs_to_sql(model)
 A string, to put after \code{SELECT}.
 }
 \description{
-The expression gives the model's prediction for a row, NULLs and new levels included. It uses
-\code{CASE}, double-quoted names and a scalar subquery, and is tested on SQLite. MySQL needs the
-modes \code{ANSI_QUOTES} and \code{NO_BACKSLASH_ESCAPES}.
+The expression gives the model's prediction for a row, NULLs, blanks and new levels included.
+It uses \code{CASE}, double-quoted names and a scalar subquery, and is tested on SQLite. MySQL needs
+the modes \code{ANSI_QUOTES} and \code{NO_BACKSLASH_ESCAPES}.
 }
 \details{
 Dates and times may be stored as ISO 8601 text in UTC, or as days and seconds since 1970, as
-RSQLite writes them. Durations must be stored in seconds. Text is compared with \code{=}, so the
-column's collation must tell case apart.
+RSQLite writes them. Numbers must be stored as numbers, and durations in seconds;
+\code{\link[=rlcs_prepare]{rlcs_prepare()}} gives such a table. Where two levels differ only in case, the column's
+collation must tell them apart.
 }
 \examples{
 cat(rlcs_to_sql(rlcs(Species ~ ., iris)))

@@ -14,6 +14,9 @@ test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new lev
   test <- awkward_table(300, 2)
   test[[3]][1:20] <- "'; DROP TABLE rows; --"
   test$class[21:40] <- NA
+  test$grade[31:60] <- NA
+  test[[2]][51:70] <- NA
+  test$side <- replace(as.character(test$side), 61:80, c("LEFT ", ""))
   for (max_rules in list(NULL, Inf)) {
     model <- rlcs(y ~ . - amount, train, max_rules = max_rules)
     test[[1]][1:100] <- sample(bounds_on(model, 1), 100, TRUE)
@@ -21,6 +24,7 @@ test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new lev
       sample(bounds_on(model, 9), 100, TRUE) + c(0, 0.5, 1, 1.5),
       "UTC"
     )
+    test$moment[101:110] <- NA
     expected <- as.character(suppressWarnings(predict(model, test)))
     expect_identical(in_sqlite(model, test), expected)
     as_text <- replace(
@@ -28,6 +32,7 @@ test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new lev
       c("day", "moment"),
       list(format(test$day), format(test$moment, "%Y-%m-%dT%H:%M:%OS3Z"))
     )
+    as_text$day[is.na(as_text$day)] <- ""
     expect_identical(in_sqlite(model, as_text), expected)
 
     regression <- rlcs(amount ~ . - y, train, max_rules = max_rules)
@@ -40,6 +45,20 @@ test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new lev
   states <- rlcs_train_sl(rlcs_mux6())
   states$pop <- states$pop[-1]
   expect_identical(in_sqlite(states, rlcs_mux6()), as.character(predict(states, rlcs_mux6())))
+})
+
+test_that("SQL follows spellings and first gaps, and tells of columns that it cannot read", {
+  skip_if_not_installed("RSQLite")
+  data <- seeded(data.frame(
+    town = sample(c("\u00c9vian", "Oslo", "oslo\t", "Bern"), 400, TRUE, c(20, 30, 1, 20)),
+    paid = runif(400) < 0.7,
+    price = paste0("$", sample(90, 400, TRUE))
+  ))
+  data$y <- 4 * (data$town == "Bern") - 2 * (data$town == "\u00c9vian") + data$paid
+  model <- rlcs(y ~ town + paid, data, max_rules = Inf)
+  test <- expand.grid(town = c(unique(data$town), "BERN", "Rome", NA), paid = c(TRUE, FALSE, NA))
+  expect_equal(in_sqlite(model, test), suppressWarnings(predict(model, test)))
+  expect_warning(rlcs_to_sql(rlcs(nchar(price) ~ price + paid, data)), '"price" from text')
 })
 
 test_that("every kind of model comes back from JSON as it was", {

@@ -31,10 +31,20 @@ test_that("NA, NaN, Inf, constant and empty predictors drop no row", {
   expect_equal(predict(model, transform(data, empty = "now filled")), predict(model, data))
 })
 
-test_that("a new NA fails its column's conditions", {
-  model <- rlcs(Species ~ ., iris)
-  data <- transform(iris, Petal.Length = NA)
-  expect_equal(predict(model, data, type = "score"), oracle_scores(model, data))
+test_that("a first gap counts as the typical value, with one warning", {
+  data <- awkward_table(401)
+  model <- rlcs(amount ~ . - y, data, max_rules = Inf)
+  columns <- c("a+b", "class", "grade", "moment")
+  typical <- lapply(data[columns], function(x) sort(x)[[201]])
+  warnings <- capture_warnings(found <- predict(model, replace(data, columns, NA)))
+  expect_length(warnings, 1)
+  expect_match(warnings, '"a+b", "class", "grade", "moment"', fixed = TRUE)
+  expect_identical(found, predict(model, replace(data, columns, typical)))
+
+  x <- as.matrix(mtcars[-32, c("wt", "hp")])
+  model <- rlcs(x, mtcars$mpg[-32], max_rules = Inf)
+  expect_warning(found <- predict(model, cbind(wt = NA, hp = 100)), class = "rlcs_warning_gap")
+  expect_identical(found, predict(model, cbind(wt = median(x[, "wt"]), hp = 100)))
 })
 
 test_that("new data is matched by name and by label", {
@@ -69,21 +79,52 @@ test_that("new levels get one warning, and count as missing", {
   expect_equal(scores, predict(model, replace(data, c("side", 'my "col"'), NA), type = "score"))
 })
 
-test_that("numbers and dates that arrive as text are never silent categories", {
-  commas <- transform(iris, Petal.Length = chartr(".", ",", Petal.Length))
-  gaps <- transform(iris, Petal.Length = replace(Petal.Length, 9, "n/a"))
-  model <- rlcs(Species ~ ., iris)
-  expect_error(rlcs(Species ~ ., commas), 'Petal.Length.*row 1 is "1,4"')
-  expect_error(rlcs(Species ~ ., gaps), 'row 9 is "n/a"')
-  expect_error(rlcs(Species ~ ., transform(gaps, Petal.Length = factor(Petal.Length))), "as text")
-  expect_error(rlcs(Petal.Length ~ ., gaps), "as text")
-  expect_error(predict(model, gaps), 'row 9 is "n/a"')
-  expect_error(
-    rlcs(Species ~ ., cbind(iris, day = format(as.Date("2020-01-01") + 1:30))),
-    "as.Date"
+test_that("a column that only numbers the rows is left out, unless it is named or alone", {
+  used <- function(model) schema_of(model)$encoder$name
+  numbered <- cbind(iris[c(1, 5)], X = 1:150)
+  forms <- list(
+    numbered,
+    transform(numbered, X = X + 5000),
+    seeded(numbered[sample(150, 100), ]),
+    cbind(iris[c(1, 5)], patient_id = seeded(sample(1e5, 150)))
   )
-  expect_warning(rlcs(Species ~ ., cbind(iris, few = c("1", "2", "n/a"))), "as text")
-  expect_silent(rlcs(Species ~ ., cbind(iris, code = factor(101:130))))
+  for (data in forms) {
+    expect_warning(model <- rlcs(Species ~ ., data), "numbers the rows")
+    expect_identical(used(model), "Sepal.Length")
+  }
+  expect_length(used(expect_silent(rlcs(Species ~ . + X, numbered))), 2)
+  expect_identical(used(expect_silent(rlcs(Species ~ ., numbered[-1]))), "X")
+  expect_length(used(expect_silent(rlcs(Species ~ ., transform(numbered, X = X + 1860)))), 2)
+})
+
+test_that("formulas choose the columns that terms() keeps", {
+  data <- mtcars[c("mpg", "wt", "hp", "am", "vs")]
+  formulas <- c(
+    mpg ~ wt * hp + am - wt:hp,
+    mpg ~ wt:hp - wt,
+    mpg ~ (wt + hp + am)^2 - am,
+    mpg ~ . - (wt + hp),
+    mpg ~ . - wt + wt - hp,
+    mpg ~ -wt + hp,
+    mpg ~ wt / hp + am %in% vs,
+    mpg ~ .^2 - 1,
+    mpg ~ . - log(wt),
+    mpg ~ wt - (hp - wt),
+    log(mpg) ~ .,
+    I(mpg / wt) ~ wt + hp
+  )
+  for (formula in formulas) {
+    expected <- all.vars(reformulate(labels(terms(formula, data = data))))
+    expect_setequal(read_formula(formula, data)$predictors, expected)
+  }
+  expect_error(rlcs(mpg ~ wt + offset(hp), data), "offset")
+  expect_error(rlcs(mpg ~ 1, data), "no predictor")
+  expect_error(rlcs(mpg ~ wt * 5, data), "not valid")
+})
+
+test_that("a predictor named y is not taken for the outcome", {
+  data <- data.frame(x = 1:30 / 7, y = 30:1 / 3)
+  expect_error(rlcs_compact(rlcs(data, data$x, max_rules = Inf), data), "Give the outcome")
 })
 
 test_that("an ID is left out, and the user is told", {
@@ -96,22 +137,6 @@ test_that("an ID is left out, and the user is told", {
   expect_identical(model, seeded(rlcs(Species ~ ., iris)))
 })
 
-test_that("spaces around text change nothing, and a change of case is reported", {
-  data <- transform(warpbreaks, tension = as.character(tension), wool = as.character(wool))
-  padded <- transform(
-    data,
-    tension = paste0(c("", " "), tension, c("", "", " ")),
-    wool = paste0(wool, c("", " "))
-  )
-  model <- seeded(rlcs(wool ~ ., padded, max_rules = Inf))
-  expect_equal(
-    predict(model, data, type = "score"),
-    predict(seeded(rlcs(wool ~ ., data, max_rules = Inf)), padded, type = "score")
-  )
-  expect_equal(predict(model, padded, type = "score"), oracle_scores(model, padded))
-  expect_warning(rlcs(Species ~ ., cbind(iris, town = c("Oslo", "oslo", "Bern"))), "only in case")
-})
-
 test_that("duplicate names, list columns and broken text are errors", {
   expect_error(rlcs(Species ~ ., cbind(iris, iris[1])), "more than one column")
   expect_error(predict(rlcs(Species ~ ., iris), cbind(iris, iris[1])), "more than one column")
@@ -120,6 +145,30 @@ test_that("duplicate names, list columns and broken text are errors", {
     rlcs(Species ~ ., cbind(iris, town = `Encoding<-`("caf\xe9", "UTF-8"))),
     "fileEncoding"
   )
+})
+
+test_that("UTF-8 text survives the C locale, in rules, printing and SQL", {
+  skip_on_os("windows")
+  path <- withr::local_tempfile()
+  rows <- c("Z\u00fcrich,\u00e9t\u00e9", "Bern,hiver", "Basel,hiver")
+  writeLines(c("st\u00e4dte,y", rep(rows, 20)), path, useBytes = TRUE)
+  withr::local_envvar(LC_ALL = "C")
+  printed <- in_new_process(c(
+    "for (encoding in c('unknown', 'UTF-8')) {",
+    sprintf("data <- read.csv(%s, check.names = FALSE, encoding = encoding)", deparse(path)),
+    "model <- rlcs(y ~ ., data)",
+    "rules <- rlcs_rules(model)",
+    "matched <- suppressWarnings(eval(str2lang(rules$rule[1]), rlcs_prepare(model, data)))",
+    "print(sum(matched) == rules$match_count[1])",
+    "print(model)",
+    "writeLines(rlcs_to_sql(model), useBytes = TRUE)",
+    "}"
+  ))
+  Encoding(printed) <- "UTF-8"
+  expect_equal(sum(printed == "[1] TRUE"), 2)
+  expect_false(any(grepl("<U\\+|<c3>|\\\\303", printed)))
+  expect_equal(sum(grepl("'\u00e9t\u00e9'", printed)), 2)
+  expect_match(printed, "IF `st\u00e4dte`", all = FALSE)
 })
 
 test_that("no two levels merge, among 7 or 500", {

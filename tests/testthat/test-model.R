@@ -27,6 +27,27 @@ test_that("a model with fewer rules predicts by those rules alone", {
   expect_equal(predict(model, iris, type = "score"), oracle_scores(model, iris))
 })
 
+test_that("a model scores the same on the variables and levels of others", {
+  data <- awkward_table(400)
+  grades <- levels(data$grade)
+  first <- rlcs(amount ~ . - y - class, droplevels(data[data$grade != "mid", ]), max_rules = Inf)
+  known <- data[data$grade != "mid", ]
+  data$side <- factor(data$side, c("right", "left"), c("right", "above"))
+  for (order in list(grades, rev(grades))) {
+    data$grade <- ordered(data$grade, order)
+    second <- rlcs(amount ~ side + class + grade, data)
+    pops <- list(first$pop, second$pop[0])
+    for (joined in list(do.call(c, pops), do.call(c, rev(pops)))) {
+      wider <- first
+      wider$pop <- joined
+      expect_equal(predict(wider, known), predict(first, known))
+      expect_equal(predict(wider, known), drop(oracle_scores(wider, known)))
+    }
+  }
+  dated <- rlcs(amount ~ side, transform(data, side = day))
+  expect_error(c(first$pop, dated$pop), '"side" holds factor values in one model')
+})
+
 test_that("a saved model predicts the same in a new process", {
   model <- seeded(rlcs(Species ~ ., iris))
   path <- withr::local_tempfile()

@@ -114,6 +114,11 @@ pub fn real_vector(values: impl IntoIterator<Item = f64>) -> Robj {
     values.into_iter().collect::<Vec<_>>().into()
 }
 
+/// An R double vector with NA for `None`.
+pub fn optional_reals(values: impl IntoIterator<Item = Option<f64>>) -> Robj {
+    real_vector(values.into_iter().map(|value| value.unwrap_or_else(f64::na)))
+}
+
 /// A failure as data, for R to raise: extendr would use its text as a printf format.
 pub fn failure(error: &Error) -> Robj {
     let class = match error {

@@ -3,7 +3,7 @@
 use crate::fields::{Fields, elements, integers, texts};
 use crate::model::variables;
 use extendr_api::prelude::*;
-use rlcs_engine::{Column, Error, Examples, Outcome, Result, Variable};
+use rlcs_engine::{Column, Error, Examples, Monitor, Outcome, Result, Variable};
 
 pub struct Frame<'a> {
     pub rows: usize,
@@ -59,10 +59,11 @@ pub struct Labelled<'a> {
     pub variables: Vec<Variable>,
     pub outcome: Outcome,
     weights: &'a [f64],
+    groups: Option<&'a [u32]>,
 }
 
 impl<'a> Labelled<'a> {
-    /// `data` has `frame`, `weights`, and `y`: numbers, or codes from 1 for that many `classes`.
+    /// `data` has `frame`, `weights`, perhaps `groups`, and `y`: numbers, or codes from 1 for that many `classes`.
     pub fn new(data: &'a Robj, encoder: &Robj) -> Result<Self> {
         let data = Fields::new(data)?;
         let outcome = match data.reals("y") {
@@ -77,11 +78,13 @@ impl<'a> Labelled<'a> {
             variables: variables(encoder)?,
             outcome,
             weights: data.reals("weights")?,
+            groups: data.integers("groups").ok().map(bytemuck::cast_slice),
         })
     }
 
-    pub fn examples(&self) -> Result<Examples<'_>> {
+    pub fn examples(&self, monitor: &Monitor) -> Result<Examples<'_>> {
         let columns = self.frame.columns(self.variables.len())?;
-        Examples::new(self.variables.clone(), columns, self.outcome.clone(), self.weights)
+        Examples::new(self.variables.clone(), columns, self.outcome.clone(), self.weights)?
+            .weighed_as_evidence(self.groups, monitor)
     }
 }

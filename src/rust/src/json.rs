@@ -1,6 +1,6 @@
 //! The routines that save a model as JSON, read it back, and open one of an earlier format.
 
-use crate::fields::{Fields, answer, strings};
+use crate::fields::{Fields, answer, integer_vector, integers, optional_reals, strings};
 use crate::model::{self, View, export};
 use extendr_api::prelude::*;
 use rlcs_engine::{Document, Error, FORMAT, Input, Model, OldInput, Result, upgrade_conditions};
@@ -13,7 +13,8 @@ fn incomplete() -> Error {
     Error::Damaged("its variables are not described in full".into())
 }
 
-fn inputs(encoder: &Fields) -> Result<Vec<Input>> {
+/// The fields that every format has.
+fn plain_inputs(encoder: &Fields) -> Result<Vec<Input>> {
     let (names, kinds) = (encoder.strings("name")?, encoder.strings("kind")?);
     let (levels, missing) = (encoder.list("levels")?, encoder.integers("missing")?);
     let input = |i: usize| {
@@ -22,18 +23,48 @@ fn inputs(encoder: &Fields) -> Result<Vec<Input>> {
             kind: kinds[i].into(),
             levels: owned(strings(levels.get(i)?)?),
             missing: *missing.get(i)? == 1,
+            ..Input::default()
         })
     };
     (0..kinds.len()).map(input).collect::<Option<_>>().ok_or_else(incomplete)
 }
 
+fn inputs(encoder: &Fields) -> Result<Vec<Input>> {
+    let (typical, formats) = (encoder.reals("typical")?, encoder.strings("format")?);
+    let (low, high) = (encoder.reals("low")?, encoder.reals("high")?);
+    let (aliases, alias_of) = (encoder.list("aliases")?, encoder.list("alias_of")?);
+    let whole = |(i, plain): (usize, Input)| {
+        let known = |values: &[f64]| values.get(i).copied().filter(|x| x.is_finite());
+        let levels = integers(alias_of.get(i)?)?.iter().map(|&level| level as u32);
+        let input = Input {
+            typical: known(typical),
+            low: known(low),
+            high: known(high),
+            format: (*formats.get(i)?).into(),
+            aliases: owned(strings(aliases.get(i)?)?).into_iter().zip(levels).collect(),
+            ..plain
+        };
+        input.is_sound().then_some(input)
+    };
+    let inputs = plain_inputs(encoder)?.into_iter().enumerate().map(whole);
+    inputs.collect::<Option<_>>().ok_or_else(incomplete)
+}
+
 fn export_inputs(inputs: &[Input]) -> List {
     let inputs = inputs.iter();
+    let aliases = |input: &Input| Strings::from_values(input.aliases.iter().map(|alias| &alias.0));
+    let alias_of = |input: &Input| integer_vector(input.aliases.iter().map(|alias| alias.1));
     list!(
         name = Strings::from_values(inputs.clone().map(|input| &input.name)),
         kind = Strings::from_values(inputs.clone().map(|input| &input.kind)),
         levels = List::from_values(inputs.clone().map(|i| Strings::from_values(&i.levels))),
-        missing = inputs.map(|input| input.missing).collect::<Vec<_>>()
+        missing = inputs.clone().map(|input| input.missing).collect::<Vec<_>>(),
+        typical = optional_reals(inputs.clone().map(|input| input.typical)),
+        low = optional_reals(inputs.clone().map(|input| input.low)),
+        high = optional_reals(inputs.clone().map(|input| input.high)),
+        format = Strings::from_values(inputs.clone().map(|input| &input.format)),
+        aliases = List::from_values(inputs.clone().map(aliases)),
+        alias_of = List::from_values(inputs.map(alias_of))
     )
 }
 
@@ -92,7 +123,7 @@ fn engine_upgrade(old: Robj, kind: &str) -> List {
             })
         };
         let inputs: Option<Vec<_>> =
-            inputs(&encoder)?.into_iter().enumerate().map(with_cuts).collect();
+            plain_inputs(&encoder)?.into_iter().enumerate().map(with_cuts).collect();
         let population = model::population(&old, &model::votes(&old.part("pop")?)?)?;
         let inputs = inputs.ok_or_else(incomplete)?;
         let found = export(&upgrade_conditions(kind, &inputs, population)?);

@@ -85,6 +85,10 @@ impl<'a> View<'a> {
         for (rule, _) in population.rules.iter_mut().zip(origins).filter(|(_, own)| **own == 1) {
             rule.origin = Origin::Evolved;
         }
+        for (rule, &priority) in population.rules.iter_mut().zip(self.pop.integers("priority")?) {
+            ensure(priority >= 0, "a rule's priority is negative")?;
+            rule.priority = priority as u32;
+        }
         Ok(Model { terms: self.terms.clone(), population })
     }
 
@@ -136,6 +140,7 @@ pub fn population(model: &Fields, votes: &[Vote]) -> Result<Population> {
         first_seen: first_seen[i] as u32,
         origin: Origin::Greedy,
         error: error[i],
+        priority: 0,
     };
     Ok(Population {
         rules: votes.iter().enumerate().map(rule).collect(),
@@ -206,7 +211,8 @@ pub fn export(Model { terms, population }: &Model) -> Robj {
         numerosity = count(|rule| rule.numerosity),
         first_seen = count(|rule| rule.first_seen),
         evolved = rules.clone().map(|rule| rule.origin == Origin::Evolved).collect::<Vec<_>>(),
-        error = real(|rule| rule.error)
+        error = real(|rule| rule.error),
+        priority = count(|rule| rule.priority)
     );
     let curve = list!(
         stage = integer_vector(curve.clone().map(|point| point.stage as u32 + 1)),

@@ -1,18 +1,36 @@
 //! The routines that learn from labelled rows.
 
-use crate::fields::{Fields, answer, elements, integer_vector};
-use crate::frame::Labelled;
-use crate::model::{View, export};
+use crate::fields::{Fields, answer, elements, integer_vector, optional_reals};
+use crate::frame::{Frame, Labelled};
+use crate::model::{View, export, variables};
 use crate::session::{Line, Session};
 use crate::settings::{learner, team};
 use extendr_api::prelude::*;
 use rlcs_engine::{
-    Cluster, Error, Examples, Finding, Job, Mining, Model, Result, check_size, ensure,
+    Cluster, Error, Examples, Finding, Job, Mining, Model, Result, Summary, check_size, ensure,
 };
 
 #[extendr]
 fn engine_check_size(rows: f64, width: f64, classes: f64) -> List {
     answer(|| check_size(rows as usize, width as usize, classes as usize))
+}
+
+/// For each variable: whether it has gaps, its typical value and its range.
+#[extendr]
+fn engine_summarise(frame: Robj, encoder: Robj, session: Robj) -> List {
+    answer(|| {
+        let (frame, variables) = (Frame::new(&frame)?, variables(&encoder)?);
+        let found = Session::new(&session)?
+            .run_sized(frame.rows * variables.len() / 8, |monitor| {
+                Summary::of_all(&frame.columns(variables.len())?, &variables, monitor)
+            })?;
+        Ok(list!(
+            missing = found.iter().map(|own| own.missing).collect::<Vec<_>>(),
+            typical = optional_reals(found.iter().map(|own| own.typical)),
+            low = optional_reals(found.iter().map(|own| own.range.map(|range| range.0))),
+            high = optional_reals(found.iter().map(|own| own.range.map(|range| range.1)))
+        ))
+    })
 }
 
 fn in_transit(error: postcard::Error) -> Error {
@@ -36,7 +54,7 @@ fn engine_train(data: Robj, encoder: Robj, start: Robj, plan: Robj, session: Rob
         let (seed, remote) = (session.seed, session.cluster.is_some());
         let trained = session.run(|monitor, line| {
             let cluster: Cluster = &|jobs| on_cluster(line, jobs);
-            team.fit(&data.examples()?, start, remote.then_some(cluster), seed, monitor)
+            team.fit(&data.examples(monitor)?, start, remote.then_some(cluster), seed, monitor)
         })?;
         Ok(export(&trained))
     })
@@ -62,8 +80,8 @@ fn engine_merge(data: Robj, encoder: Robj, models: Robj, plan: Robj, session: Ro
         ensure(!models.is_empty(), "there is none to merge")?;
         let fitting = |model| View::fitting(model, &data.variables, data.outcome.scores());
         let models = models.iter().map(fitting).collect::<Result<_>>()?;
-        let merged =
-            session.run(|monitor, _| learner.merge(models, &data.examples()?, seed, monitor))?;
+        let merged = session
+            .run(|monitor, _| learner.merge(models, &data.examples(monitor)?, seed, monitor))?;
         Ok(export(&merged))
     })
 }
@@ -76,7 +94,7 @@ fn engine_mine(data: Robj, encoder: Robj, most: f64, depth: f64, session: Robj) 
         let mining = Mining { most_findings: most as usize, most_conditions: depth as usize };
         let seed = session.seed;
         let (model, found) =
-            session.run(|monitor, _| mining.fit(&data.examples()?, seed, monitor))?;
+            session.run(|monitor, _| mining.fit(&data.examples(monitor)?, seed, monitor))?;
         let count = |field: fn(&Finding) -> u32| integer_vector(found.iter().map(field));
         Ok(list!(
             found = export(&model),
@@ -91,6 +109,7 @@ fn engine_mine(data: Robj, encoder: Robj, most: f64, depth: f64, session: Robj) 
 extendr_module! {
     mod training;
     fn engine_check_size;
+    fn engine_summarise;
     fn engine_train;
     fn engine_run_agent;
     fn engine_merge;

@@ -52,6 +52,8 @@ pub struct Examples<'a> {
     pub(crate) outcome: Outcome,
     /// In units of independent rows.
     pub(crate) weights: Vec<f32>,
+    /// Rows with one number are held out together. Empty if each row stands alone.
+    pub(crate) groups: Vec<u32>,
 }
 
 impl<'a> Examples<'a> {
@@ -79,7 +81,7 @@ impl<'a> Examples<'a> {
         let mean: f64 = weights.iter().map(|w| w / rows as f64).sum();
         let weights =
             (0..rows).map(|i| weights.get(i).map_or(1.0, |w| (w / mean) as f32)).collect();
-        Ok(Self { variables, columns, outcome, weights })
+        Ok(Self { variables, columns, outcome, weights, groups: Vec::new() })
     }
 
     pub fn rows(&self) -> usize {
@@ -97,6 +99,7 @@ impl<'a> Examples<'a> {
             columns: self.columns.iter().map(|column| column.select(rows)).collect(),
             outcome: self.outcome.select(rows),
             weights: pick(&self.weights, rows),
+            groups: if self.groups.is_empty() { Vec::new() } else { pick(&self.groups, rows) },
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod binned;
 pub mod bitmaps;
 pub mod column;
 pub mod condition;
+pub mod copies;
 pub mod cuts;
 pub mod dataset;
 pub mod encoder;
@@ -11,10 +12,12 @@ pub mod evidence;
 pub mod examples;
 pub mod levels;
 pub mod split;
+pub mod summary;
 
 pub mod public {
     pub use super::column::{Column, Variable};
     pub use super::condition::{Condition, Literal, bit_of, literal, value_of};
     pub use super::examples::*;
+    pub use super::summary::Summary;
     pub use crate::kernels::bits::Counts;
 }

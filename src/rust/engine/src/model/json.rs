@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 pub const FORMAT: u64 = 2;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// How a variable is read.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Input {
     pub name: String,
@@ -19,6 +20,15 @@ pub struct Input {
     pub levels: Vec<String>,
     /// Whether some training row lacked it.
     pub missing: bool,
+    /// What a gap counts as, unless `missing`.
+    pub typical: Option<f64>,
+    /// The range of its finite values in training.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    /// How its text is read.
+    pub format: String,
+    /// Other spellings, each with its level from 1, or 0 for a gap.
+    pub aliases: Vec<(String, u32)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,7 +53,17 @@ impl From<OldInput> for Input {
     fn from(OldInput { name, kind, cuts, levels, missing }: OldInput) -> Self {
         // Of a logical without cuts, only its presence was read.
         let kind = if kind == "logical" && cuts.is_empty() { "empty".into() } else { kind };
-        Self { name, kind, levels, missing }
+        Self { name, kind, levels, missing, ..Self::default() }
+    }
+}
+
+impl Input {
+    /// Whether its aliases and its typical value are among its levels.
+    pub fn is_sound(&self) -> bool {
+        let count = self.levels.len();
+        let is_level = |x: f64| x.fract() == 0.0 && (1.0..=count as f64).contains(&x);
+        self.aliases.iter().all(|alias| alias.1 as usize <= count)
+            && (count == 0 || self.typical.is_none_or(is_level))
     }
 }
 
@@ -94,7 +114,11 @@ impl Document {
         let votes = self.population.rules.iter().map(Rule::vote).collect();
         Predictor { terms: &self.terms, votes, baseline: &self.population.baseline }
             .check(&variables.collect::<Result<Vec<_>>>()?)?;
-        let names = self.inputs.iter().flat_map(|i| i.levels.iter().chain([&i.name]));
+        ensure(self.inputs.iter().all(Input::is_sound), "a variable has an unknown level")?;
+        let names = self.inputs.iter().flat_map(|input| {
+            let aliases = input.aliases.iter().map(|alias| &alias.0);
+            input.levels.iter().chain(aliases).chain([&input.name, &input.format])
+        });
         let own = [&self.kind, &self.outcome, &self.label_type, &self.senses];
         let has_nul = names.chain(&self.labels).chain(own).any(|text| text.contains('\0'));
         ensure(!has_nul, "a name holds a NUL character")

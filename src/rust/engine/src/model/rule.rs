@@ -57,6 +57,9 @@ pub struct Rule {
     pub origin: Origin,
     /// In a policy, the mean error of `weight`.
     pub error: f64,
+    /// In a policy, its place in the decision list, from 1; 0 for any other rule.
+    #[serde(default)]
+    pub priority: u32,
 }
 
 impl Rule {
