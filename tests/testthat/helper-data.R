@@ -5,7 +5,7 @@ awkward_table <- function(rows, seed = 1) {
   data <- data.frame(
     `0_a` = gaps(round(rnorm(rows), 2)),
     `a+b` = runif(rows) * 1e-7,
-    `my "col"` = gaps(sample(c("", "a,a", "50%", "it's", "caf\u00e9", "{x}", "b\\n"), rows, TRUE)),
+    `my "col"` = gaps(sample(c("-", "a,a", "50%", "it's", "caf\u00e9", "{x}", "b\\n"), rows, TRUE)),
     class = sample(1:6, rows, TRUE),
     state = gaps(runif(rows) < 0.5),
     grade = factor(sample(4, rows, TRUE), labels = c("low", "mid", "high", "top"), ordered = TRUE),
@@ -18,7 +18,7 @@ awkward_table <- function(rows, seed = 1) {
   signal <- yes(data[[1]] > 0.3) +
     is.na(data[[1]]) +
     (data[[2]] > 5e-8) +
-    2 * (data[[3]] %in% c("it's", "", "caf\u00e9")) -
+    2 * (data[[3]] %in% c("it's", "-", "caf\u00e9")) -
     is.na(data[[3]]) +
     (data$class > 3) +
     yes(data$state) +

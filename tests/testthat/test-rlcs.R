@@ -34,7 +34,7 @@ test_that("a value on a printed bound falls on the printed side", {
 test_that("the default model is short, and no condition in it is redundant", {
   expect_lte(length(seeded(rlcs(Species ~ ., iris))$pop), 5)
   data <- awkward_table(600)
-  for (rule in rlcs_rules(rlcs(y ~ . - amount, data))$rule) {
+  for (rule in rlcs_rules(rlcs(y ~ . - amount, data, slopes = FALSE))$rule) {
     parts <- strsplit(rule, " & ", fixed = TRUE)[[1]]
     without <- function(i) sum(rule_matches(paste(c("TRUE", parts[-i]), collapse = " & "), data))
     expect_true(

@@ -50,6 +50,11 @@ impl BinnedMatrix {
         self.blocks[column / BLOCK].iter().map(move |row| row[column % BLOCK])
     }
 
+    pub fn set_codes(&mut self, column: usize, codes: &[i8]) {
+        let rows = self.blocks[column / BLOCK].iter_mut().zip(codes);
+        rows.for_each(|(row, &code)| row[column % BLOCK] = code);
+    }
+
     pub fn select(&self, rows: &[u32]) -> Self {
         let blocks = self.blocks.iter().map(|block| pick(block, rows)).collect();
         Self { rows: rows.len(), blocks }

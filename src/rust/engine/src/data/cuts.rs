@@ -1,48 +1,127 @@
-//! Chooses where a number column is cut: near its quantiles, on short decimals.
+//! Chooses where a number is cut: near its quantiles, and wherever the outcome changes sharply.
 
-use crate::data::column::Column;
+use super::column::Variable;
+use super::decimals;
+use super::examples::Outcome;
+use super::params::BinningParams;
+use super::sample::{self, mean_and_deviation};
 use crate::runtime::random;
+use std::collections::VecDeque;
+use std::ops::Range;
 
-/// More values than this move no quantile enough to matter.
-const SAMPLE: usize = 8192;
-
-/// How many cuts each column gets. Very large tables get fewer, as each costs two bits a row.
-pub fn allowance(rows: usize, columns: usize) -> usize {
-    (600_000_000 / rows.saturating_mul(columns).max(1)).clamp(15, 63)
+/// What a row adds to the sum of its class. Scaled so that squared sums are chi-squared statistics.
+#[derive(Clone, Copy)]
+struct Response {
+    class: u32,
+    value: f32,
 }
 
-/// At most `most` rising cuts, each with values on both sides, and whether a value is missing.
-pub fn choose(column: &Column, most: usize) -> (Vec<f64>, bool) {
-    let mut values = vec![0.0; column.rows()];
-    column.read(0, &mut values);
-    let missing = values.iter().fold(false, |any, x| any | x.is_nan());
-    values.retain(|x| !x.is_nan());
-    let whole = values.iter().all(|&x| x == (x as i64) as f64 || x.is_infinite());
-    let mut sorted = thin(values);
-    sorted.sort_unstable_by(f64::total_cmp);
-    let rises: Vec<usize> = (1..sorted.len()).filter(|&i| sorted[i - 1] < sorted[i]).collect();
-    let windows: Vec<(usize, usize)> = if rises.len() <= most {
-        rises.iter().map(|&rise| (rise, rise)).collect()
-    } else {
-        quantile_windows(&rises, sorted.len(), most)
-    };
-    let cut = |&(first, last): &(usize, usize)| shortest(sorted[first - 1], sorted[last], whole);
-    let mut cuts: Vec<f64> = windows.iter().map(cut).filter(|cut| cut.is_finite()).collect();
-    cuts.sort_unstable_by(f64::total_cmp);
-    cuts.dedup();
-    (cuts, missing)
+/// Chooses the cuts of every column on one sample of the rows.
+pub struct Cutter<'a> {
+    params: &'a BinningParams,
+    quantiles: usize,
+    rows: Vec<u32>,
+    responses: Vec<Response>,
+    classes: usize,
 }
 
-/// A sample of a long column that keeps the rare values of a nearly constant one.
-fn thin(values: Vec<f64>) -> Vec<f64> {
-    if values.len() <= SAMPLE {
-        return values;
+impl<'a> Cutter<'a> {
+    pub fn new(outcome: &Outcome, columns: usize, params: &'a BinningParams) -> Self {
+        // One fixed sample, so that agents on a cluster choose the same cuts as on threads.
+        let rows = sample::stratified(outcome, params.sample_rows, &mut random::stream(0)).rows;
+        let responses = match outcome.select(&rows) {
+            Outcome::Classes { labels, count } => {
+                let mut shares = vec![0.0; count];
+                labels.iter().for_each(|&class| shares[class as usize] += 1.0 / rows.len() as f32);
+                let value = |class: u32| f32::sqrt(shares[class as usize]).recip();
+                labels.iter().map(|&class| Response { class, value: value(class) }).collect()
+            }
+            Outcome::Values(values) => {
+                let (mean, deviation) = mean_and_deviation(&values);
+                let standard = |y: &f64| ((y - mean) / deviation) as f32;
+                values.iter().map(|y| Response { class: 0, value: standard(y) }).collect()
+            }
+        };
+        let quantiles = params.quantiles(outcome.rows(), columns);
+        Self { params, quantiles, rows, responses, classes: outcome.scores() }
     }
-    let rows = random::sample(values.len(), SAMPLE, &mut random::stream(0));
-    let mut kept: Vec<f64> = rows.iter().map(|&row| values[row as usize]).collect();
-    let (low, high) = kept.iter().fold((kept[0], kept[0]), |(a, b), &x| (a.min(x), b.max(x)));
-    kept.extend(values.iter().filter(|&&x| x < low || x > high).take(SAMPLE / 8));
-    kept
+
+    /// At most `MOST_BITS` rising cuts, each with values on both sides.
+    pub fn choose(&self, values: &[f64], variable: Variable) -> Vec<f64> {
+        let sorted = self.sorted(values);
+        let rises: Vec<usize> =
+            (1..sorted.len()).filter(|&i| sorted[i - 1].0 < sorted[i].0).collect();
+        let mut windows: Vec<(usize, usize)> = if rises.len() <= self.quantiles {
+            rises.iter().map(|&rise| (rise, rise)).collect()
+        } else {
+            let sharp = self.change_points(&sorted).into_iter().map(|rise| (rise, rise));
+            quantile_windows(&rises, sorted.len(), self.quantiles)
+                .into_iter()
+                .chain(sharp)
+                .collect()
+        };
+        windows.truncate(super::encoder::MOST_BITS);
+        let whole = decimals::are_whole(sorted.iter().map(|pair| pair.0));
+        let cut = |(first, last): (usize, usize)| {
+            decimals::between(sorted[first - 1].0, sorted[last].0, whole, variable)
+        };
+        let mut cuts: Vec<f64> =
+            windows.into_iter().map(cut).filter(|cut| cut.is_finite()).collect();
+        cuts.sort_unstable_by(f64::total_cmp);
+        // Two cuts with no value between them would say the same.
+        cuts.dedup_by_key(|cut| sorted.partition_point(|pair| pair.0 <= *cut));
+        cuts
+    }
+
+    /// The sampled values in order, with some that lie outside their range: a nearly constant
+    /// column has no others.
+    fn sorted(&self, values: &[f64]) -> Vec<(f64, Response)> {
+        let pairs =
+            self.rows.iter().map(|&row| values[row as usize]).zip(self.responses.iter().copied());
+        let mut sorted: Vec<_> = pairs.filter(|pair| !pair.0.is_nan()).collect();
+        if values.len() > self.rows.len() {
+            let (low, high) =
+                sorted.iter().fold((f64::MAX, f64::MIN), |(a, b), p| (a.min(p.0), b.max(p.0)));
+            let outside = values.iter().filter(|&&x| x < low || x > high).take(self.rows.len() / 8);
+            sorted.extend(outside.map(|&x| (x, Response { class: 0, value: 0.0 })));
+        }
+        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        sorted
+    }
+
+    /// Binary segmentation: the places where the outcome changes by more than chance.
+    fn change_points(&self, sorted: &[(f64, Response)]) -> Vec<usize> {
+        let least = self.params.least_chi_squared + 2.0 * (self.classes - 1) as f64;
+        let (mut found, mut segments) = (Vec::new(), VecDeque::new());
+        segments.push_back(0..sorted.len());
+        while let Some(Range { start, end }) = segments.pop_front() {
+            let (statistic, place) = best_split(&sorted[start..end], self.classes);
+            if statistic > least && found.len() < self.quantiles / 2 {
+                found.push(start + place);
+                segments.extend([start..start + place, start + place..end]);
+            }
+        }
+        found
+    }
+}
+
+/// The largest chi-squared statistic of a split between two different values, and its place.
+fn best_split(sorted: &[(f64, Response)], classes: usize) -> (f64, usize) {
+    let (mut left, mut right) = (vec![0.0; classes], vec![0.0; classes]);
+    sorted.iter().for_each(|(_, own)| right[own.class as usize] += f64::from(own.value));
+    let (n, all) = (sorted.len() as f64, right.iter().map(|sum| sum * sum).sum::<f64>());
+    let (mut left_squares, mut right_squares, mut best) = (0.0, all, (0.0, 0));
+    for (place, pair) in (1..).zip(sorted.windows(2)) {
+        let (class, value) = (pair[0].1.class as usize, f64::from(pair[0].1.value));
+        left_squares += value * (2.0 * left[class] + value);
+        right_squares -= value * (2.0 * right[class] - value);
+        (left[class], right[class]) = (left[class] + value, right[class] - value);
+        let statistic = left_squares / place as f64 + right_squares / (n - place as f64) - all / n;
+        if statistic > best.0 && pair[0].0 < pair[1].0 {
+            best = (statistic, place);
+        }
+    }
+    best
 }
 
 /// Runs of `rises` around even quantiles. A heavily tied value uses up only one cut.
@@ -61,25 +140,4 @@ fn quantile_windows(rises: &[usize], n: usize, most: usize) -> Vec<(usize, usize
         (next, reached) = (last + 1, (rises[first] + rises[last]) / 2);
     }
     windows
-}
-
-/// The decimal with the fewest digits between two values. Whole numbers may be cut on `low`.
-fn shortest(low: f64, high: f64, whole: bool) -> f64 {
-    if !(high - low).is_finite() {
-        return if high.is_finite() { high - high.abs().max(1.0) } else { low };
-    }
-    let middle = low + (high - low) / 2.0;
-    let coarsest = (high - low).log10().ceil() as i32 + 1;
-    let on_grid = |exponent: i32| {
-        let (unit, fine) = (10f64.powi(exponent.abs()), exponent < 0);
-        // Halves round down, so that 3 and 4 are cut at 3.
-        let steps = (if fine { middle * unit } else { middle / unit } - 0.5).ceil();
-        (if fine { steps / unit } else { steps * unit }) + 0.0
-    };
-    let between = |exponent: i32| {
-        let cut = on_grid(exponent);
-        let above = cut > low || (whole && exponent == 0 && cut == low);
-        (above && cut < high).then_some(cut)
-    };
-    (coarsest - 4..=coarsest).rev().find_map(between).unwrap_or(low)
 }

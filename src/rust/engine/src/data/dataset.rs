@@ -3,22 +3,21 @@
 use super::binned::BinnedMatrix;
 use super::bitmaps::BitmapIndex;
 use super::column::Variable;
+use super::cuts::Cutter;
 use super::encoder::{BinnedColumn, Encoder, Scale};
 use super::examples::{Examples, Outcome};
-use super::{cuts, levels};
+use super::levels::{self, Ranker};
+use super::numbers::Numbers;
 use crate::Result;
 use crate::kernels::bits;
+use crate::kernels::floats::Ramp;
+use crate::model::rule::Slope;
 use crate::runtime::limits;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::parallel::try_parallel_map;
+use std::sync::OnceLock;
 
-parameters! {
-    /// How finely a fit bins its variables.
-    pub struct BinningParams {
-        /// Cuts at quantiles of a number. More make thresholds no better, and the index larger.
-        quantile_cuts: usize = 63,
-    }
-}
+pub use super::params::BinningParams;
 
 #[derive(Debug)]
 pub struct Dataset<'a> {
@@ -29,27 +28,47 @@ pub struct Dataset<'a> {
     /// The rows of each class. For regression: the rows above the mean, then the rest.
     pub classes: Vec<Vec<u64>>,
     pub class_sizes: Vec<u32>,
+    /// For each variable, made when a slope first needs it.
+    numbers: Vec<OnceLock<Numbers>>,
 }
 
 impl<'a> Dataset<'a> {
     /// Chooses bins for `examples`, and indexes them.
     pub fn new(examples: &'a Examples, params: &BinningParams, monitor: &Monitor) -> Result<Self> {
-        let most =
-            cuts::allowance(examples.rows(), examples.columns.len()).min(params.quantile_cuts);
-        let columns = try_parallel_map(examples.columns.iter().enumerate(), |(index, column)| {
-            monitor.check()?;
-            let variable = examples.variables[index];
-            if variable == Variable::Bit {
-                return Ok(BinnedColumn::new(index, Scale::Cuts(vec![0.0]), false));
-            }
-            let values = column.values();
-            let scale = match variable {
-                Variable::Levels(count) => levels::nominal(&values, count),
-                _ => Scale::Cuts(cuts::choose(column, most).0),
+        let states = examples.variables.iter().all(|&variable| variable == Variable::Bit);
+        if states {
+            return Self::with_encoder(
+                examples,
+                Encoder::of_states(examples.variables.len()),
+                monitor,
+            );
+        }
+        let cutter = Cutter::new(&examples.outcome, examples.columns.len(), params);
+        let ranker = Ranker::new(examples, params);
+        let found = try_parallel_map(examples.columns.iter().enumerate(), |(index, column)| {
+            let (variable, values) = (examples.variables[index], column.values());
+            let (scale, rankings) = match variable {
+                Variable::Levels(count) => {
+                    (levels::nominal(&values, count), ranker.rank(&values, count))
+                }
+                _ => (Scale::Cuts(cutter.choose(&values, variable)), Vec::new()),
             };
-            Ok(BinnedColumn::new(index, scale, values.iter().any(|x| x.is_nan())))
+            let missing = values.iter().fold(false, |any, x| any | x.is_nan());
+            let ranked = rankings
+                .into_iter()
+                .map(|own| (BinnedColumn::new(index, own.scale, false), Some(own.out_of_fold)));
+            let all =
+                std::iter::once((BinnedColumn::new(index, scale, missing), None)).chain(ranked);
+            monitor.check().map(|()| all.filter(|own| own.0.width() > 0).collect::<Vec<_>>())
         })?;
-        Self::with_encoder(examples, Encoder::new(columns), monitor)
+        let (columns, out_of_fold): (Vec<_>, Vec<_>) = found.into_iter().flatten().unzip();
+        let encoder = Encoder::new(columns);
+        limits::check(examples.rows(), encoder.width(), 0)?;
+        let mut binned = BinnedMatrix::new(&encoder, &examples.columns, examples.rows(), monitor)?;
+        for (column, codes) in out_of_fold.into_iter().enumerate() {
+            codes.into_iter().for_each(|codes| binned.set_codes(column, &codes));
+        }
+        Self::with_bins(examples, encoder, binned, monitor)
     }
 
     pub fn with_encoder(
@@ -71,7 +90,27 @@ impl<'a> Dataset<'a> {
         let classes = class_rows(&examples.outcome);
         let class_sizes = classes.iter().map(|class| bits::count(class)).collect();
         let bitmaps = BitmapIndex::new(&encoder, &binned, monitor)?;
-        Ok(Self { examples, encoder, binned, bitmaps, classes, class_sizes })
+        let numbers = vec![OnceLock::new(); examples.variables.len()];
+        Ok(Self { examples, encoder, binned, bitmaps, classes, class_sizes, numbers })
+    }
+
+    /// The binned column and the numbers of a variable that takes slopes.
+    pub fn numbers(&self, variable: usize) -> Option<(usize, &Numbers)> {
+        let column = self.encoder.columns_of(variable).first()?;
+        let known = self.columns[variable].rows() == self.rows();
+        (known && self.variables[variable] == Variable::Number && Numbers::takes_slopes(column))
+            .then(|| {
+                let index = self.encoder.column_index(2 * column.first_bit);
+                let new = || {
+                    Numbers::new(column, &self.columns[variable].values(), self.binned.codes(index))
+                };
+                (index, self.numbers[variable].get_or_init(new))
+            })
+    }
+
+    /// What a slope multiplies a weight by, as a share of the most.
+    pub fn ramp(&self, slope: Option<Slope>) -> Option<Ramp<'_>> {
+        slope.and_then(|own| Some(self.numbers(own.variable)?.1.ramp(own.from, own.to)))
     }
 
     pub fn is_regression(&self) -> bool {

@@ -7,10 +7,14 @@ pub mod condition;
 pub mod copies;
 pub mod cuts;
 pub mod dataset;
+pub mod decimals;
 pub mod encoder;
 pub mod evidence;
 pub mod examples;
 pub mod levels;
+pub mod numbers;
+pub mod params;
+pub mod sample;
 pub mod split;
 pub mod summary;
 

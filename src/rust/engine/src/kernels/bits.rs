@@ -64,6 +64,13 @@ impl Counts {
     pub fn accuracy(self) -> f64 {
         f64::from(self.correct) / f64::from(self.matched.max(1))
     }
+
+    /// Wilson's lower confidence bound on accuracy, `z` standard errors down.
+    pub fn lower_bound(self, z: f64) -> f64 {
+        let (n, correct) = (f64::from(self.matched), f64::from(self.correct));
+        let spread = (correct * (n - correct) / n.max(1.0) + z * z / 4.0).sqrt();
+        (correct + z * z / 2.0 - z * spread) / (n + z * z)
+    }
 }
 
 /// Counts the rows in both `parent` and `bitmap`, and those of them in `class`.
@@ -76,4 +83,32 @@ pub fn count_within(parent: &[u64], bitmap: &[u64], class: &[u64]) -> Counts {
         sums += u64::from(matched.count_ones()) + (u64::from((matched & class).count_ones()) << 32);
     }
     Counts { matched: sums as u32, correct: (sums >> 32) as u32 }
+}
+
+/// The same as `count_within`, among the rows in `seen`.
+#[multiversion(targets("x86_64+avx2+popcnt", "x86_64+popcnt"))]
+pub fn count_among(a: &[u64], b: &[u64], seen: &[u64], class: &[u64]) -> Counts {
+    let mut sums = 0u64;
+    for (((a, b), seen), class) in a.iter().zip(b).zip(seen).zip(class) {
+        let matched = a & b & seen;
+        sums += u64::from(matched.count_ones()) + (u64::from((matched & class).count_ones()) << 32);
+    }
+    Counts { matched: sums as u32, correct: (sums >> 32) as u32 }
+}
+
+/// Writes `first` plus the place of each set bit to the start of `out`, which has room for 64, and
+/// returns their number. It writes eight at a time, as a loop of varying length is mispredicted.
+#[inline(always)]
+pub fn list_ones(mut word: u64, first: u32, out: &mut [u32]) -> usize {
+    let count = word.count_ones() as usize;
+    for eight in out.as_chunks_mut::<8>().0 {
+        for place in eight {
+            *place = first + word.trailing_zeros();
+            word &= word.wrapping_sub(1);
+        }
+        if word == 0 {
+            break;
+        }
+    }
+    count
 }

@@ -4,6 +4,8 @@
 //! `#[inline(always)]`, or it is compiled without them.
 
 pub mod bits;
+pub mod draw;
+pub mod floats;
 pub mod rank;
 pub mod thresholds;
 pub mod transpose;

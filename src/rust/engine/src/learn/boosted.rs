@@ -1,15 +1,19 @@
 //! The learner of `rlcs()`: gradient boosting of rules, the GA where boosting fails, and a page
 //! of rules distilled from the result.
 
-use super::boosting::{ensemble::Ensemble, interactions};
-use super::distill::compaction;
+use super::boosting::ensemble::Ensemble;
+use super::boosting::interactions::{self, InteractionParams};
+use super::boosting::params::{BoostingParams, Plan};
+use super::distill::compaction::Compaction;
+use super::distill::params::DistillParams;
+use super::distill::thresholds;
 use super::tidy;
 use crate::Result;
 use crate::data::dataset::{BinningParams, Dataset};
 use crate::data::examples::Examples;
 use crate::evolution::settings::Settings;
 use crate::model::stored::Model;
-use crate::objective::scores::Target;
+use crate::objective::{self, scores::Target};
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::Random;
 use crate::search::filter::Filter;
@@ -29,6 +33,12 @@ parameters! {
     pub struct BoostingTuning {
         /// The index.
         binning: BinningParams = BinningParams::default(),
+        /// The whole population.
+        boosting: BoostingParams = BoostingParams::default(),
+        /// The GA.
+        interactions: InteractionParams = InteractionParams::default(),
+        /// The page.
+        distill: DistillParams = DistillParams::default(),
     }
 }
 
@@ -66,17 +76,34 @@ impl Boosting {
         random: &mut Random,
         monitor: &Monitor,
     ) -> Result<Model> {
-        let target = Target::observed(data);
+        let objective = objective::for_outcome(&data.outcome);
+        let target = Target::observed(&*objective, &data.outcome);
         let offsets = start.map(|m| m.predictor().scores(&data.columns, monitor)).transpose()?;
-        let settings = &self.settings;
-        let ensemble =
-            Ensemble { data, target: &target, settings, filter, start: offsets.as_deref() };
+        let (settings, mut params) = (self.settings.clone(), self.tuning.boosting);
+        if self.size != Size::Whole {
+            params.members = 4;
+            params.least_progress = self.tuning.distill.teacher_progress;
+            params.sample_growth = 0.5;
+            params.least_amount = 0.001;
+            params.rate *= self.tuning.distill.teacher_rate;
+            params.regression_rate *= self.tuning.distill.teacher_rate;
+            params.large_members = self.tuning.distill.teacher_members;
+        }
+        let plan = Plan::new(data, &*objective, &settings, params, self.slopes);
+        let (settings, offsets) = (&settings, offsets.as_deref());
+        let ensemble = Ensemble { data, target: &target, settings, filter, plan: &plan, offsets };
         let mut boosted = ensemble.run(&[], random, monitor)?;
-        let discovered = interactions::probe(&ensemble, &mut boosted, random, monitor)?;
+        let evolved = interactions::evolve(
+            &ensemble,
+            &mut boosted,
+            &self.tuning.interactions,
+            random,
+            monitor,
+        )?;
         let mut best = boosted.population;
-        drop(boosted.scores);
-        if !discovered.is_empty() {
-            let informed = ensemble.run(&discovered, random, monitor)?.population;
+        drop(boosted.member);
+        if !evolved.is_empty() {
+            let informed = ensemble.run(&evolved, random, monitor)?.population;
             best = if informed.held_out_loss < best.held_out_loss { informed } else { best };
         }
         let mut model = Model::new(best, &data.encoder);
@@ -96,9 +123,13 @@ impl Boosting {
         if self.size != Size::Whole {
             let most = if let Size::AtMost(most) = self.size { Some(most) } else { None };
             model.population.rules = tidy::fold(model.population.rules);
-            let target = Target::observed(&data);
-            let page = compaction::compact(&model, &data, &target, most, random, monitor)?;
-            (model, digits) = (Model::new(page, &data.encoder), 3);
+            let (objective, params) =
+                (&*objective::for_outcome(&data.outcome), &self.tuning.distill);
+            let (filter, slopes) = (&Filter::default(), self.slopes);
+            let compaction = Compaction { data: &data, objective, filter, params, slopes, most };
+            (model, digits) =
+                (Model::new(compaction.run(&model, random, monitor)?, &data.encoder), 3);
+            thresholds::refine(&mut model, &data, objective, monitor)?;
         }
         drop(data);
         tidy::tidy(&mut model, examples, digits, monitor)?;

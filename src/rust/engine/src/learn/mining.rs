@@ -1,110 +1,142 @@
-//! Stand-alone findings: searched on some rows, and counted on the others.
+//! Stand-alone findings (subgroup discovery): searched on some rows, and counted on the others.
 
 use crate::Result;
-use crate::data::condition::Condition;
-use crate::data::dataset::Dataset;
+use crate::data::dataset::{BinningParams, Dataset, class_rows};
+use crate::data::examples::Examples;
+use crate::data::split;
 use crate::kernels::bits::{self, Counts};
+use crate::model::matcher::Matcher;
+use crate::model::population::Population;
 use crate::model::rule::Rule;
+use crate::model::stored::Model;
 use crate::objective::scores::{Scores, Target};
+use crate::objective::{self, Objective};
 use crate::runtime::monitor::Monitor;
 use crate::runtime::parallel::try_parallel_map;
 use crate::runtime::random::{self, Random};
-use crate::search::refine::{Regularisation, Searcher};
+use crate::search::filter::Filter;
+use crate::search::gain::Regularisation;
+use crate::search::refine::{Candidate, RefineParams, Searcher};
 
-pub struct Finding {
-    /// Counted on all rows.
-    pub rule: Rule,
-    /// Its counts on the held-out rows that no earlier finding for its class matches.
-    pub confirmation: Counts,
-    /// The counts of all those rows.
-    pub background: Counts,
-}
+/// Rules grown for each finding, and the rows that they are grown on. There are few findings, so
+/// each gets many times the search of a rule on a page.
+const TRIES: usize = 96;
+const SAMPLE_ROWS: f32 = 2000.0;
+/// A condition must earn this share of the log of the number of conditions, which is about what
+/// the best of the useless ones does by chance. A set of levels pays the same for its choice.
+const CHANCE: f32 = 0.6;
 
 /// The learner of `rlcs_mine()`.
+#[derive(Debug, Clone, Copy)]
 pub struct Mining {
     /// For each class.
     pub most_findings: usize,
     pub most_conditions: usize,
 }
 
-impl Mining {
-    /// The findings as the rules of a model, and the counts that test each.
-    pub fn fit(
-        &self,
-        examples: &crate::Examples,
-        seed: u64,
-        monitor: &Monitor,
-    ) -> Result<(crate::Model, Vec<Finding>)> {
-        let data = Dataset::new(examples, &Default::default(), monitor)?;
-        let found = mine(
-            &data,
-            self.most_findings,
-            self.most_conditions,
-            &mut random::stream(seed),
-            monitor,
-        )?;
-        let rules = found.iter().map(|finding| finding.rule.clone()).collect();
-        Ok((
-            crate::Model::new(crate::Population { rules, ..Default::default() }, &data.encoder),
-            found,
-        ))
-    }
+/// What tests a finding: the held-out rows that no earlier finding for its class matches.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Finding {
+    /// The counts of those that it matches.
+    pub confirmation: Counts,
+    /// The counts of them all.
+    pub background: Counts,
+    /// The weight of those that it matches, of those of them in its class, of them all, and of all in its class.
+    pub evidence: [f64; 4],
 }
 
-fn mine(
-    data: &Dataset,
-    most: usize,
-    depth: usize,
-    random: &mut Random,
-    monitor: &Monitor,
-) -> Result<Vec<Finding>> {
-    let target = Target::observed(data);
-    let mut order = random::shuffled(data.rows(), random);
-    order.sort_by_key(|&row| data.outcome.labels().get(row as usize));
-    let mut held_out = vec![0; bits::words(data.rows())];
-    order.iter().step_by(2).for_each(|&row| held_out[row as usize / 64] |= 1 << (row % 64));
-    // A condition must earn more than the best of the useless ones does by chance.
-    let penalty = (data.encoder.width() as f32 + 1.0).ln() * 0.6;
-    let terms = Regularisation {
-        penalty,
-        ridge: 1.0,
-        damping: 0.3,
-        depth,
-        gradient_sample: 2000.0,
-        weight: None,
-    };
-    let classes = (0..data.classes.len()).map(|action| (action, random::fork(random)));
-    let found = try_parallel_map(classes, |(action, mut random)| {
-        let mut searcher =
-            Searcher::new(&data.encoder, &data.binned, &data.bitmaps, data.rows(), terms);
-        let (class, mut unexplained) = (&data.classes[action], data.bitmaps.all().to_vec());
-        let mut findings = Vec::new();
-        while findings.len() < most {
-            let searched =
-                |row| bits::contains(&unexplained, row) && !bits::contains(&held_out, row);
-            let mut scores = Scores::new(
-                &target,
-                (0..data.rows()).map(|row| f32::from(searched(row))).collect(),
-                None,
-            );
+impl Mining {
+    /// The findings as the rules of a model, counted on all rows, and the counts that test each.
+    pub fn fit(
+        &self,
+        examples: &Examples,
+        seed: u64,
+        monitor: &Monitor,
+    ) -> Result<(Model, Vec<Finding>)> {
+        let random = &mut random::stream(seed);
+        let fold_of = split::stratified(examples, 2, random);
+        // Cuts and level orders come from the searched rows alone, or the test would be no test.
+        let searched = examples.select(&split::rows_in(&fold_of, |fold| fold == 0));
+        let data = Dataset::new(&searched, &BinningParams::default(), monitor)?;
+        let objective = objective::for_outcome(&data.outcome);
+        let target = Target::observed(&*objective, &data.outcome);
+        let actions = (0..objective.actions()).map(|action| (action, random::fork(random)));
+        let rules = try_parallel_map(actions, |(action, random)| {
+            self.search(&data, &target, action, random, monitor)
+        })?;
+        let mut model = Model::new(
+            Population { rules: rules.concat(), ..Population::default() },
+            &data.encoder,
+        );
+        drop(data);
+
+        let bitmaps =
+            Matcher::new(&model.terms).index(&examples.columns, examples.rows(), monitor)?;
+        let classes = class_rows(&examples.outcome);
+        let mut fresh =
+            vec![bits::collect(examples.rows(), |row| fold_of[row] == 1); classes.len()];
+        let count = |rule: &mut Rule| {
+            let (rows, class, fresh) =
+                (bitmaps.matches(&rule.condition), &classes[rule.action], &mut fresh[rule.action]);
+            rule.counts = bits::count_within(&rows, &rows, class);
+            rule.coverage = f64::from(rule.counts.correct) / f64::from(bits::count(class).max(1));
+            let (confirmation, background) =
+                (bits::count_within(&rows, fresh, class), bits::count_within(fresh, fresh, class));
+            let mut evidence = [0.0; 4];
+            for row in bits::ones(fresh) {
+                let (matched, in_class) = (bits::contains(&rows, row), bits::contains(class, row));
+                for (sum, counts) in
+                    evidence.iter_mut().zip([matched, matched && in_class, true, in_class])
+                {
+                    *sum += f64::from(counts) * f64::from(examples.weights[row]);
+                }
+            }
+            bits::subtract(fresh, &rows);
+            Finding { confirmation, background, evidence }
+        };
+        let findings = model.population.rules.iter_mut().map(count).collect();
+        Ok((model, findings))
+    }
+
+    /// Sequential covering: each rule is searched on the rows that those before it left.
+    fn search(
+        &self,
+        data: &Dataset,
+        target: &Target,
+        action: usize,
+        mut random: Random,
+        monitor: &Monitor,
+    ) -> Result<Vec<Rule>> {
+        let objective: &dyn Objective = target.objective;
+        let condition_penalty = CHANCE * (data.encoder.width() as f32 + 1.0).ln();
+        let damping = if objective.is_quadratic() { 0.0 } else { 0.3 };
+        let judge = Regularisation {
+            condition_penalty,
+            set_penalty: CHANCE,
+            ridge: 1.0,
+            damping,
+            weight: None,
+        };
+        let filter = Filter { most_conditions: Some(self.most_conditions), ..Filter::default() };
+        let mut searcher = Searcher::new(
+            data,
+            &filter,
+            RefineParams::default(),
+            judge,
+            (self.most_conditions, SAMPLE_ROWS),
+        );
+        let (mut rules, mut weights) = (Vec::new(), data.weights.clone());
+        while rules.len() < self.most_findings {
+            let mut scores = Scores::new(target, weights.clone());
             scores.compute_gradients(action);
-            let candidate = searcher.search(&scores, &Condition::default(), &[], 96, &mut random);
-            monitor.advance(96)?;
-            if candidate.gain <= 0.0 || candidate.condition.is_empty() {
+            let found = searcher.search(&scores, &Candidate::default(), &[], TRIES, &mut random);
+            monitor.advance(TRIES)?;
+            if found.gain <= 0.0 || found.condition.is_empty() {
                 break;
             }
-            let (rows, mut fresh) = (data.bitmaps.matches(&candidate.condition), held_out.clone());
-            bits::intersect(&mut fresh, &unexplained);
-            let counts = bits::count_within(&rows, &rows, class);
-            let coverage = f64::from(counts.correct) / f64::from(data.class_sizes[action].max(1));
-            findings.push(Finding {
-                rule: Rule { counts, coverage, ..Rule::new(candidate.condition, action, 1.0, 0) },
-                confirmation: bits::count_within(&rows, &fresh, class),
-                background: bits::count_within(&fresh, &fresh, class),
-            });
-            bits::subtract(&mut unexplained, &rows);
+            bits::ones(&data.bitmaps.matches(&found.condition)).for_each(|row| weights[row] = 0.0);
+            rules.push(Rule::new(found.condition, action, 1.0, 0));
         }
-        Ok(findings)
-    })?;
-    Ok(found.into_iter().flatten().collect())
+        Ok(rules)
+    }
 }

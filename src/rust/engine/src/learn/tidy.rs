@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::data::condition::{Condition, Literal};
 use crate::data::dataset::class_rows;
+use crate::data::decimals::significant;
 use crate::data::examples::{Examples, Outcome};
 use crate::kernels::bits;
 use crate::model::importance::influence;
@@ -57,7 +58,7 @@ pub fn tidy(model: &mut Model, examples: &Examples, digits: i32, monitor: &Monit
     });
     for rule in &mut rules {
         rule.coverage = f64::from(rule.counts.correct) / f64::from(sizes[class_of(rule)].max(1));
-        rule.weight = round(rule.weight, digits, rule.weight);
+        rule.weight = significant(rule.weight, digits, rule.weight);
         if rule.condition.is_empty() {
             population.baseline[rule.action] += std::mem::take(&mut rule.weight);
         }
@@ -70,7 +71,10 @@ pub fn tidy(model: &mut Model, examples: &Examples, digits: i32, monitor: &Monit
     } else {
         (top, 1.0)
     };
-    population.baseline.iter_mut().for_each(|score| *score = round(*score - origin, digits, scale));
+    population
+        .baseline
+        .iter_mut()
+        .for_each(|score| *score = significant(*score - origin, digits, scale));
     population.rules = rules;
     model.normalise();
     Ok(())
@@ -102,12 +106,4 @@ fn fold_with(rules: Vec<Rule>, joining: impl Fn(&mut Rule, &Rule)) -> Vec<Rule> 
         }
     }
     folded
-}
-
-/// Rounds `x` at the place where `scale` has `digits` significant digits.
-fn round(x: f64, digits: i32, scale: f64) -> f64 {
-    let places = (f64::from(digits - 1) - scale.abs().log10().floor()).clamp(-300.0, 300.0) as i32;
-    let unit = 10f64.powi(places.abs());
-    let rounded = if places >= 0 { (x * unit).round() / unit } else { (x / unit).round() * unit };
-    if rounded.is_finite() { rounded + 0.0 } else { x }
 }

@@ -1,232 +1,261 @@
-//! The careful search behind readable rules: grow on a gradient_sample, then set each bound on exact sums.
+//! The careful search behind readable rules: grow on a sample, then set each bound, set of levels
+//! and slope on exact sums.
 
 use super::filter::Filter;
-use crate::data::binned::BinnedMatrix;
-use crate::data::bitmaps::BitmapIndex;
-use crate::data::condition::{Condition, Literal, bit_of, literal};
-use crate::data::encoder::{BinnedColumn, Encoder};
-use crate::kernels::bits;
+use super::gain::{Moments, Regularisation};
+use super::grow::{Effort, Grower};
+use super::ramp::best_slope;
+use super::sample::GradientSample;
+use super::term::best_term;
+use crate::data::condition::{Condition, Literal};
+use crate::data::dataset::Dataset;
 use crate::kernels::thresholds::BLOCK;
-use crate::objective::scores::{Scores, Sums};
+use crate::kernels::{bits, floats};
+use crate::model::rule::Slope;
+use crate::objective::scores::Scores;
 use crate::runtime::random::Random;
-use crate::search::grow::{Effort, Grower};
-use crate::search::sample::GradientSample;
 use rand::seq::IndexedRandom;
 
-/// More levels than this fit any noise when chosen as a set.
-const MOST_LEVELS_IN_A_SET: u32 = 32;
+parameters! {
+    /// How hard the careful search looks.
+    pub struct RefineParams {
+        /// Rules grown on one sample before another is drawn. Drawing costs a pass over the rows.
+        tries_on_a_sample: usize = 4,
+        /// The share of the columns open to a fresh try, so that tries differ.
+        column_share: f32 = 0.5,
+        /// The share by which a literal must raise a rule's squared z-score while it grows.
+        margin: f32 = 0.1,
+        /// The rules from elsewhere that compete in one search.
+        hints: usize = 20,
+    }
+}
 
-#[derive(Debug, Clone, Default)]
+/// The blocks of a wide table that one step reads.
+const BLOCKS: usize = 24;
+
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Candidate {
     pub condition: Condition,
-    /// The fall in loss, less the penalty of the conditions.
+    pub slope: Option<Slope>,
+    /// The fall in loss, less the cost of the conditions.
     pub gain: f32,
 }
 
-/// What rules are judged by.
-#[derive(Debug, Clone, Copy)]
-pub struct Regularisation {
-    /// The fall in loss that each condition must earn.
-    pub penalty: f32,
-    pub ridge: f32,
-    pub damping: f32,
-    pub depth: usize,
-    pub gradient_sample: f32,
-    /// A weight to judge by, on scores that have half of it everywhere; `None` for a Newton step.
-    pub weight: Option<f32>,
-}
-
-impl Regularisation {
-    pub fn step(&self, sums: Sums) -> f32 {
-        sums.step(self.damping, self.ridge)
-    }
-
-    /// The fall in loss from voting on the rows of `within` rather than on `all`.
-    pub fn gain(&self, within: Sums, all: Sums) -> f32 {
-        if let Some(weight) = self.weight {
-            return weight * within.gradient;
-        }
-        let (inside, outside) = (self.step(within), self.step(all - within));
-        let split = inside * within.gradient + outside * (all - within).gradient
-            - self.step(all) * all.gradient;
-        if inside > outside { split / 2.0 } else { 0.0 }
-    }
-}
-
 pub struct Searcher<'a> {
-    encoder: &'a Encoder,
-    binned: &'a BinnedMatrix,
-    bitmaps: &'a BitmapIndex,
-    /// The words of rows on which no literal of a rule may be redundant.
-    real_words: usize,
-    pub terms: Regularisation,
+    data: &'a Dataset<'a>,
+    filter: &'a Filter,
+    params: RefineParams,
+    pub judge: Regularisation,
+    pub depth: usize,
+    pub sample_rows: f32,
+    /// The first rows, on which no literal of a rule may be redundant, as a bitmap.
+    pub real: &'a [u64],
     grower: Grower<'a>,
-    gradient_sample: GradientSample,
+    sample: GradientSample,
+    /// The slope that rules are now searched for, and each row's part of their [`Moments`].
+    slope: Option<Slope>,
+    sloped: [Vec<f32>; 3],
     matched: Vec<u64>,
     scratch: Vec<u64>,
 }
 
 impl<'a> Searcher<'a> {
     pub fn new(
-        encoder: &'a Encoder,
-        binned: &'a BinnedMatrix,
-        bitmaps: &'a BitmapIndex,
-        real_rows: usize,
-        terms: Regularisation,
+        data: &'a Dataset,
+        filter: &'a Filter,
+        params: RefineParams,
+        judge: Regularisation,
+        (depth, sample_rows): (usize, f32),
     ) -> Self {
         Self {
-            encoder,
-            binned,
-            bitmaps,
-            real_words: bits::words(real_rows),
-            terms,
-            grower: Grower::new(encoder, binned, &Filter::default()),
-            gradient_sample: GradientSample::default(),
-            matched: bitmaps.all().to_vec(),
+            data,
+            filter,
+            params,
+            judge,
+            depth,
+            sample_rows,
+            real: data.bitmaps.all(),
+            grower: Grower::new(data, filter),
+            sample: GradientSample::default(),
+            slope: None,
+            sloped: Default::default(),
+            matched: data.bitmaps.all().to_vec(),
             scratch: Vec::new(),
         }
     }
 
-    /// The best of `tries` rules for the action faced: new ones, or variations of `parent`.
-    /// Some `hints` compete too, as no single literal leads to an interaction.
+    /// The best of `tries` rules with the slope of `parent` for the current action: new ones, or
+    /// variations of `parent`. Some `hints` compete too, as no single literal leads to an interaction.
     pub fn search(
         &mut self,
         scores: &Scores,
-        parent: &Condition,
+        parent: &Candidate,
         hints: &[Condition],
         tries: usize,
         random: &mut Random,
     ) -> Candidate {
-        let mut best = self.judge(parent.clone(), scores);
+        self.use_slope(parent.slope, scores);
+        let mut best = self.assess(parent.condition.clone(), scores);
         self.grower.screen_features(scores, random);
-        for hint in hints.sample(random, 20) {
-            let candidate = self.judge(self.encoder.tighten(hint), scores);
-            best = if candidate.gain > best.gain { candidate } else { best };
+        for hint in hints.sample(random, self.params.hints) {
+            self.challenge(&mut best, hint, scores);
         }
         for attempt in 0..tries {
-            if attempt % 4 == 0 {
-                self.gradient_sample.draw(scores, self.terms.gradient_sample, random);
+            if attempt % self.params.tries_on_a_sample.max(1) == 0 {
+                let gradients = self.slope.map_or(&scores.gradients, |_| &self.sloped[0]);
+                let surprise =
+                    self.slope.map_or(scores.surprise, |_| floats::absolute_sum(gradients));
+                self.sample.draw(gradients, surprise, self.sample_rows, random);
             }
             // The later tries vary the best so far.
             let mut start = Condition::default();
-            if !parent.is_empty() || attempt >= tries * 2 / 3 {
+            if !parent.condition.is_empty() || attempt >= tries * 2 / 3 {
                 start = best.condition.clone();
                 for _ in 0..attempt % 3 {
-                    start = start.without(start.choose(random).copied().unwrap_or(0));
+                    let dropped = start.choose(random).copied();
+                    start.retain(|literal| dropped.is_none_or(|own| !self.same_term(own, literal)));
                 }
             }
-            let share = if start.is_empty() && attempt > 0 { 0.5 } else { 1.0 };
-            let effort = Effort { share, blocks: 24, depth: self.terms.depth, margin: 1.1 };
-            let grown = self.grower.grow(start, &self.gradient_sample, &effort, random);
-            let candidate = self.judge(self.encoder.tighten(&grown), scores);
-            if candidate.gain > best.gain {
-                best = candidate;
-            }
+            let share =
+                if start.is_empty() && attempt > 0 { self.params.column_share } else { 1.0 };
+            let margin = 1.0 + self.params.margin;
+            let effort =
+                Effort { share, blocks: BLOCKS, depth: self.depth, margin, least_rise: 0.0 };
+            let grown = self.grower.grow(start, &self.sample, &effort, random);
+            self.challenge(&mut best, &grown, scores);
         }
         self.finish(best.condition, scores)
     }
 
-    /// Sets the bounds of `rule`, and drops those that no real row needs.
-    pub fn finish(&mut self, rule: Condition, scores: &Scores) -> Candidate {
-        let polished = self.polish(rule, scores);
-        let real = &self.bitmaps.all()[..self.real_words];
-        let count = |a: &[u64], b: &[u64]| bits::count_within(a, b, real).matched;
-        let short = self.bitmaps.prune(&polished, &mut self.scratch, count, |a, b| a == b).0;
-        self.judge(short, scores)
+    /// The best rule that has a slope on one of `variables` and otherwise starts from `condition`.
+    pub fn with_slope(
+        &mut self,
+        scores: &Scores,
+        condition: &Condition,
+        variables: &[usize],
+    ) -> Option<Candidate> {
+        self.use_slope(None, scores);
+        let (data, mut best) = (self.data, None::<(Condition, Slope, f32)>);
+        for &variable in variables.iter().filter(|&&own| self.filter.allows_variable(own)) {
+            let Some((index, numbers)) = data.numbers(variable) else { continue };
+            let mut rest = condition.clone();
+            rest.retain(|literal| data.encoder.column_index(literal) != index);
+            // A slope may take the place of the bounds on its number, or join them.
+            for own in
+                [Some(condition).filter(|own| **own != rest), Some(&rest)].into_iter().flatten()
+            {
+                let by_code = self.histogram(own, index, scores);
+                let Some((slope, gain)) =
+                    best_slope(variable, numbers, &by_code, scores.sums, &self.judge)
+                else {
+                    continue;
+                };
+                let gain = gain - self.judge.cost(&data.encoder, own);
+                if best.as_ref().is_none_or(|best| gain > best.2) {
+                    best = Some((own.clone(), slope, gain));
+                }
+            }
+        }
+        let (condition, slope, _) = best?;
+        self.use_slope(Some(slope), scores);
+        Some(self.finish(condition, scores))
     }
 
-    pub fn judge(&mut self, condition: Condition, scores: &Scores) -> Candidate {
-        self.bitmaps.match_into(&condition, &mut self.matched);
-        let gain = self.terms.gain(scores.within(&self.matched), scores.sums);
-        Candidate {
-            gain: gain - self.terms.penalty * self.encoder.complexity(&condition) as f32,
-            condition,
+    /// Sets the bounds of a rule without a slope, and nothing else.
+    pub fn settle(&mut self, condition: Condition, scores: &Scores) -> Condition {
+        self.use_slope(None, scores);
+        self.finish(condition, scores).condition
+    }
+
+    fn use_slope(&mut self, slope: Option<Slope>, scores: &Scores) {
+        self.slope = slope;
+        let Some(ramp) = self.data.ramp(slope) else { return };
+        self.sloped.iter_mut().for_each(|own| own.resize(scores.gradients.len(), 0.0));
+        let ([gradients, cross, hessians], all) = (&mut self.sloped, self.data.bitmaps.all());
+        floats::restrict(all, Some(ramp), &scores.gradients, gradients);
+        floats::restrict(all, Some(ramp), &scores.hessians, cross);
+        floats::restrict(all, Some(ramp), cross, hessians);
+    }
+
+    fn challenge(&mut self, best: &mut Candidate, condition: &Condition, scores: &Scores) {
+        let condition = self.data.encoder.tighten(condition);
+        if condition != best.condition && self.filter.allows(&self.data.encoder, &condition) {
+            let rival = self.assess(condition, scores);
+            if rival.gain > best.gain {
+                *best = rival;
+            }
         }
     }
 
-    /// Moves or drops each bound, and chooses each level set anew, given the rest of the rule.
-    fn polish(&mut self, mut rule: Condition, scores: &Scores) -> Condition {
-        for &own in rule.clone().iter() {
-            let (index, column) = (self.encoder.column_index(own), self.encoder.column(own));
-            let as_set = column.is_nominal() && column.bits <= MOST_LEVELS_IN_A_SET;
-            let in_term =
-                |l: Literal| l == own || (as_set && self.encoder.column_index(l) == index);
-            if !rule.contains(&own) {
-                continue;
-            }
-            rule.retain(|literal| !in_term(literal));
-            self.bitmaps.match_into(&rule, &mut self.matched);
-            let mut by_code = [Sums::default(); 128];
-            let codes = &self.binned.blocks[index / BLOCK];
-            bits::ones(&self.matched).for_each(|row| {
-                let sums = &mut by_code[codes[row][index % BLOCK] as usize % 128];
-                *sums =
-                    *sums + Sums { gradient: scores.gradients[row], hessian: scores.hessians[row] };
-            });
-            let term =
-                self.best_term(column, &by_code[..column.bits as usize + 2], as_set, scores.sums);
+    fn assess(&mut self, condition: Condition, scores: &Scores) -> Candidate {
+        self.data.bitmaps.match_into(&condition, &mut self.matched);
+        let [gradient, cross, hessian] = if self.slope.is_some() {
+            floats::sums_within(&self.matched, self.sloped.each_ref().map(Vec::as_slice))
+        } else {
+            let sums = scores.within(&self.matched);
+            [sums.gradient, sums.hessian, sums.hessian]
+        };
+        let gain = self.judge.gain(Moments { gradient, cross, hessian }, scores.sums);
+        Candidate {
+            gain: gain - self.judge.cost(&self.data.encoder, &condition),
+            condition,
+            slope: self.slope,
+        }
+    }
+
+    /// Whether two literals are the same bound, or parts of one set of levels.
+    fn same_term(&self, a: Literal, b: Literal) -> bool {
+        let encoder = &self.data.encoder;
+        a == b
+            || (encoder.column(a).is_nominal()
+                && encoder.column_index(a) == encoder.column_index(b))
+    }
+
+    /// Moves or drops each bound and chooses each set anew, given the rest of the rule.
+    /// Then it drops the terms that no real row needs.
+    fn finish(&mut self, mut rule: Condition, scores: &Scores) -> Candidate {
+        let (data, real) = (self.data, self.real);
+        let start = rule.clone();
+        let terms: Vec<Literal> =
+            start.chunk_by(|&a, &b| self.same_term(a, b)).map(|own| own[0]).collect();
+        for own in terms {
+            let index = data.encoder.column_index(own);
+            rule.retain(|literal| !self.same_term(own, literal));
+            let by_code = self.histogram(&rule, index, scores);
+            let term = best_term(&data.encoder.columns[index], &by_code, scores.sums, &self.judge);
             term.iter().for_each(|&literal| rule.insert(literal));
         }
-        self.encoder.tighten(&rule)
+        let rule = data.encoder.tighten(&rule);
+        let count = |a: &[u64], b: &[u64]| bits::count_within(a, b, real).matched;
+        let mut short = data.bitmaps.prune(&rule, &mut self.scratch, count, |a, b| a == b).0;
+        // A set that is needed stays whole: it says what to do with levels that these rows lack.
+        for &literal in rule.iter() {
+            if short.iter().any(|&kept| self.same_term(kept, literal)) {
+                short.insert(literal);
+            }
+        }
+        self.assess(short, scores)
     }
 
-    /// The literals of one column, perhaps none, that do best on rows with these sums by code.
-    fn best_term(
-        &self,
-        column: &BinnedColumn,
-        by_code: &[Sums],
-        as_set: bool,
-        all: Sums,
-    ) -> Condition {
-        let total = |sums: &[Sums]| sums.iter().fold(Sums::default(), |a, &b| a + b);
-        let (missing, present) = (by_code[0], total(&by_code[1..]));
-        let gain = |sums: Sums, length: usize| {
-            self.terms.gain(sums, all) - self.terms.penalty * length as f32
+    /// The moments of the rows that match `condition`, by their code in one column.
+    fn histogram(
+        &mut self,
+        condition: &[Literal],
+        column: usize,
+        scores: &Scores,
+    ) -> [Moments; 128] {
+        self.data.bitmaps.match_into(condition, &mut self.matched);
+        let [gradients, cross, hessians] = match self.slope {
+            Some(_) => self.sloped.each_ref(),
+            None => [&scores.gradients, &scores.hessians, &scores.hessians],
         };
-        let (mut top, mut best) = (gain(missing + present, 0), Condition::default());
-        let mut consider = |bit: u32, zeros: Sums, ones: Sums| {
-            for (value, gain) in [(false, gain(zeros, 1)), (true, gain(ones, 1))] {
-                if gain > top {
-                    (top, best) = (gain, std::iter::once(literal(bit, value)).collect());
-                }
-            }
-        };
-        if column.missing {
-            consider(column.missing_bit(), present, missing);
-        }
-        let mut ones = Sums::default();
-        for bit in (0..column.bits).rev() {
-            // Bounds with no row between them tie, and the middle one leaves the widest margin.
-            let empty = |code: u32| by_code[code as usize].hessian == 0.0;
-            if !column.is_nominal() && empty(bit + 2) {
-                continue;
-            }
-            ones = by_code[bit as usize + 2]
-                + if column.is_nominal() { Sums::default() } else { ones };
-            let gap = if column.is_nominal() {
-                0
-            } else {
-                (1..=bit).rev().take_while(|&b| empty(b + 1)).count()
-            };
-            consider(column.first_bit + bit - gap as u32 / 2, present - ones, ones);
-        }
-        if as_set {
-            let sums_of =
-                |level: &Literal| by_code[(bit_of(*level) - column.first_bit) as usize + 2];
-            let mut levels: Vec<Literal> =
-                (column.first_bit..column.missing_bit()).map(|bit| literal(bit, false)).collect();
-            levels.sort_by(|a, b| {
-                self.terms.step(sums_of(a)).total_cmp(&self.terms.step(sums_of(b)))
-            });
-            let mut rest = present;
-            for (barred, level) in (1..levels.len().saturating_sub(1)).zip(&levels) {
-                rest = rest - sums_of(level);
-                let gain = gain(rest, barred.min(levels.len() - barred));
-                if gain > top {
-                    (top, best) = (gain, levels[..barred].iter().copied().collect());
-                }
-            }
-        }
-        best
+        let (codes, mut by_code) =
+            (&self.data.binned.blocks[column / BLOCK], [Moments::default(); 128]);
+        bits::ones(&self.matched).for_each(|row| {
+            let sums = &mut by_code[codes[row][column % BLOCK] as usize % 128];
+            *sums = *sums
+                + Moments { gradient: gradients[row], cross: cross[row], hessian: hessians[row] };
+        });
+        by_code
     }
 }

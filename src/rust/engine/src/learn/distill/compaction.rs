@@ -1,140 +1,217 @@
-//! Stage 3: a page of rules that votes like the whole population.
-//!
-//! Rules are added while they earn their penalty, then each is searched again given all the others.
+//! Builds the page. Rules are added while they earn their penalty, then each is searched again
+//! given all the others.
 
+use super::distiller::{Distiller, Task};
+use super::params::DistillParams;
+use super::transfer::TransferSet;
+use crate::Result;
 use crate::data::condition::Condition;
 use crate::data::dataset::Dataset;
-use crate::learn::distill::distiller::{Distillation, Distiller};
-use crate::learn::distill::transfer::TransferSet;
+use crate::kernels::bits;
 use crate::model::population::{Point, Population, Stage};
-use crate::model::rule::Rule;
-use crate::objective::scores::{Scores, Target};
+use crate::model::rule::{Origin, Rule};
+use crate::model::stored::Model;
+use crate::objective::Objective;
+use crate::objective::scores::{Metrics, Scores};
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::{self, Random};
-use crate::search::refine::Regularisation;
-use crate::{Model, Result};
+use crate::search::filter::Filter;
+use crate::search::gain::Regularisation;
 
-/// At most `most` rules; without it, as many as the teacher's held-out loss makes gain reading.
-pub fn compact(
-    model: &Model,
-    data: &Dataset,
-    observed: &Target,
-    most: Option<usize>,
-    random: &mut Random,
-    monitor: &Monitor,
-) -> Result<Population> {
-    let teacher = &model.population_on(&data.encoder);
-    // A user who names a size wants it used.
-    let penalty = penalty(teacher, data) * if most.is_some() { 0.125 } else { 1.0 };
-    let distillation = Distillation {
-        encoder: &data.encoder,
-        rows: TransferSet::new(model, data, observed, random, monitor)?,
-        hints: hints(teacher, observed),
-        penalty,
-        terms: terms(data, penalty),
-        monitor,
-    };
-    let scores = Scores::new(&distillation.rows.target, distillation.rows.weights.clone(), None);
-    let mut distiller = Distiller::new(&distillation, scores, random::fork(random));
-    let mut curve = vec![note(&mut distiller, &distillation.rows)];
-    // A search from scratch would not find again what the GA discovered.
-    for rule in teacher
-        .rules
-        .iter()
-        .filter(|rule| rule.origin == crate::Origin::Evolved && !data.is_regression())
-    {
-        distiller.insert(Rule::evolved(rule.condition.clone(), rule.action, 0));
-        monitor.check()?;
-    }
-    distiller.refit(2)?;
-    // The groups follow from the data and not from the threads, so that threads change no result.
-    let many = observed.columns() >= 8 && observed.values.len() > 100_000;
-    let groups = if many && most.is_none() { 8 } else { 1 };
-    let most = most.unwrap_or(1000.max(8 * observed.columns()));
-    // Either of two classes can carry the rules, and readers ask what makes the rare one.
-    let all_actions = distiller.actions.clone();
-    if observed.columns() == 2 {
-        distiller.actions.retain(|&class| data.base_rate(class) < 0.8);
-    }
-    // The best rules come first, and the curve gets a point at each stage.
-    for markup in [64.0, 16.0, 4.0, 1.0] {
-        distiller.in_groups(groups, |distiller| distiller.extend(most / groups, markup))?;
-        curve.push(note(&mut distiller, &distillation.rows));
-    }
-    distiller.actions = all_actions;
-    let revise =
-        |distiller: &mut Distiller| distiller.reconsider().and_then(|()| distiller.settle_bounds());
-    distiller.in_groups(groups, revise)?;
-    distiller.in_groups(groups, |distiller| distiller.extend(most / groups, 1.0))?;
-    distiller.in_groups(groups, revise)?;
-    while distiller.rules.len() > most {
-        distiller.drop_weakest()?;
-    }
-    distiller.refit(3)?;
-    curve.push(note(&mut distiller, &distillation.rows));
+/// Multiples of the penalty, so that the best rules come first and the curve gets a point for each.
+const PENALTY_PATH: [f32; 4] = [64.0, 16.0, 4.0, 1.0];
+/// A user who names a size wants it used, so rules then need only this share of the penalty.
+const PENALTY_UNDER_A_CAP: f32 = 0.125;
+/// Nobody reads more rules than this, or than eight for each class.
+const MOST_RULES: usize = 1000;
+/// Many classes on a large table are distilled in this many groups. The number follows from the
+/// data and not from the threads, so that threads change no result.
+const GROUPS: usize = 8;
+const FEWEST_CELLS_FOR_GROUPS: usize = 100_000;
+/// The teacher's rules for each action that may be hints.
+const HINTS: usize = 64;
+/// Of two classes, one with this share of the rows gets rules only at the end: readers ask what
+/// makes the rare one.
+const COMMON_CLASS: f64 = 0.8;
 
-    let in_units = |(rule, _): (Rule, _)| {
-        let (action, unit) = observed.effect(rule.action);
-        Rule { action, weight: rule.weight * unit, ..rule }
-    };
-    let earlier = teacher.curve.iter().copied().filter(|point| point.stage != Stage::Compaction);
-    Ok(Population {
-        rules: distiller.rules.into_iter().map(in_units).collect(),
-        held_out_loss: teacher.held_out_loss,
-        baseline: distiller.scores.baseline,
-        curve: earlier.chain(scaled(curve, data.is_regression())).collect(),
-    })
+pub struct Compaction<'a> {
+    pub data: &'a Dataset<'a>,
+    pub objective: &'a dyn Objective,
+    pub filter: &'a Filter,
+    pub params: &'a DistillParams,
+    pub slopes: bool,
+    /// Without it, as many rules as the teacher's held-out loss makes worth reading.
+    pub most: Option<usize>,
 }
 
-/// The fall in loss that a rule must earn. More rows and more noise both raise it.
-fn penalty(teacher: &Population, data: &Dataset) -> f32 {
-    let noise = teacher.held_out_loss.unwrap_or(0.5).clamp(0.01, 1.0) as f32;
-    let thousands = data.rows() as f32 / 1000.0;
-    let penalty = 0.85 + 0.8 * thousands.powf(0.75) * (noise / 0.25).powf(0.4);
-    // The best of very many useless conditions looks good by chance.
-    let breadth = (data.encoder.columns.len() as f32).log(100.0).max(1.0).powi(2);
-    penalty * breadth * if data.is_regression() { 0.6 * noise.sqrt() } else { 1.0 }
-}
+impl Compaction<'_> {
+    pub fn run(
+        &self,
+        teacher: &Model,
+        random: &mut Random,
+        monitor: &Monitor,
+    ) -> Result<Population> {
+        let (objective, params, encoder) = (self.objective, self.params, &self.data.encoder);
+        let (transfer, binned) = TransferSet::new(teacher, self.data, params, random);
+        let target = transfer.target(teacher, objective, params.soft_label_weight, monitor)?;
+        let data = Dataset::with_bins(&transfer.examples, encoder.clone(), binned, monitor)?;
+        let mut taught = teacher.population_on(encoder).rules;
+        taught.retain(|rule| rule.slope.is_none() && self.filter.allows(encoder, &rule.condition));
+        taught
+            .iter_mut()
+            .for_each(|rule| rule.action = objective.action_of(rule.action, rule.weight));
+        let task = self.task(
+            &data,
+            transfer.real_rows,
+            &taught,
+            teacher.population.held_out_loss,
+            monitor,
+        );
+        let mut distiller =
+            Distiller::new(&task, Scores::new(&target, data.weights.clone()), random::fork(random));
+        let mut curve = Curve::new(&data.weights[..transfer.real_rows], &distiller);
+        // A search from scratch would not find again what the GA found.
+        for rule in taught.into_iter().filter(|rule| rule.origin == Origin::Evolved) {
+            distiller.adopt(Rule::evolved(rule.condition, rule.action, 0))?;
+        }
+        distiller.refit(2)?;
+        self.search(&mut distiller, &mut curve)?;
 
-fn terms(data: &Dataset, penalty: f32) -> Regularisation {
-    let rows = data.rows() as f32;
-    Regularisation {
-        penalty: penalty * 0.2,
-        ridge: 0.3,
-        damping: if data.is_regression() { 0.0 } else { 0.2 },
-        depth: 6 + (rows.log10() as usize).saturating_sub(3) * 2,
-        gradient_sample: 400.0 * (rows / 1000.0).max(1.0).sqrt(),
-        weight: None,
+        let per_unit = |rule: &Rule| Rule {
+            weight: rule.weight / rule.slope.map_or(1.0, |own| own.length()),
+            ..rule.clone()
+        };
+        let earlier = teacher.population.curve.iter().filter(|own| own.stage != Stage::Compaction);
+        let mut page = Population {
+            rules: distiller.rules().map(per_unit).collect(),
+            baseline: distiller.scores.baseline.clone(),
+            curve: earlier.copied().chain(curve.points).collect(),
+            held_out_loss: teacher.population.held_out_loss,
+        };
+        objective.export(&mut page);
+        Ok(page)
+    }
+
+    fn search(&self, distiller: &mut Distiller, curve: &mut Curve) -> Result<()> {
+        let columns = self.objective.columns();
+        let many = columns >= GROUPS && columns * self.data.rows() > FEWEST_CELLS_FOR_GROUPS;
+        let groups = if many && self.most.is_none() { GROUPS } else { 1 };
+        let most = self.most.unwrap_or(MOST_RULES.max(8 * columns));
+        let all_actions = distiller.actions.clone();
+        if self.data.outcome.scores() == 2 {
+            distiller.actions.retain(|&class| self.data.base_rate(class) < COMMON_CLASS);
+        }
+        for multiple in PENALTY_PATH {
+            distiller.in_groups(groups, |own| own.extend(most / groups, multiple))?;
+            curve.note(distiller);
+        }
+        distiller.actions = all_actions;
+        for revision in 0..self.params.revisions {
+            distiller.in_groups(groups, |own| {
+                if revision > 0 {
+                    own.extend(most / groups, 1.0)?;
+                }
+                own.reconsider()?;
+                if self.objective.is_quadratic() { Ok(()) } else { own.settle_bounds() }
+            })?;
+        }
+        while distiller.rules().count() > most {
+            distiller.drop_weakest()?;
+        }
+        distiller.refit(2)?;
+        curve.note(distiller);
+        Ok(())
+    }
+
+    fn task<'b>(
+        &'b self,
+        data: &'b Dataset,
+        real_rows: usize,
+        taught: &[Rule],
+        held_out_loss: Option<f64>,
+        monitor: &'b Monitor,
+    ) -> Task<'b> {
+        let (params, quadratic) = (self.params, self.objective.is_quadratic());
+        let noise = held_out_loss.unwrap_or(0.5).clamp(0.01, 1.0) as f32;
+        let penalty = self.penalty(noise) * self.most.map_or(1.0, |_| PENALTY_UNDER_A_CAP);
+        let rows = self.data.rows() as f32;
+        let mut weightiest: Vec<&Rule> = taught.iter().collect();
+        weightiest.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
+        let mut hints: Vec<Vec<Condition>> = vec![Vec::new(); self.objective.actions()];
+        for rule in weightiest {
+            if hints[rule.action].len() < HINTS {
+                hints[rule.action].push(rule.condition.clone());
+            }
+        }
+        Task {
+            data,
+            real: bits::collect(data.rows(), |row| row < real_rows),
+            filter: self.filter,
+            params,
+            slopes: self.slopes,
+            hints,
+            penalty,
+            judge: Regularisation {
+                condition_penalty: penalty * params.condition_share,
+                set_penalty: params.set_penalty * if quadratic { noise } else { 1.0 },
+                ridge: params.ridge,
+                damping: if quadratic { 0.0 } else { params.damping },
+                weight: None,
+            },
+            // Each tenfold of rows past a thousand bears two more conditions.
+            effort: (
+                params.depth + 2 * (rows.log10() as usize).saturating_sub(3),
+                params.sample_rows * (rows / 1000.0).max(1.0).sqrt(),
+            ),
+            monitor,
+        }
+    }
+
+    /// The fall in loss that a rule must earn. More evidence and more noise both raise it.
+    fn penalty(&self, noise: f32) -> f32 {
+        let (data, params) = (self.data, self.params);
+        // Where one class is nearly all rows, the evidence lies in the others.
+        let commonest =
+            (0..data.classes.len()).map(|class| data.base_rate(class)).fold(0.0, f64::max);
+        let share =
+            if self.objective.is_quadratic() { 1.0 } else { (10.0 * (1.0 - commonest)).min(1.0) };
+        let thousands = (data.evidence() * share) as f32 / 1000.0;
+        let penalty = params.least_penalty
+            + params.penalty * thousands.powf(params.penalty_growth) * (4.0 * noise).powf(0.4);
+        // The best of very many useless conditions looks good by chance.
+        let breadth = (data.encoder.columns.len() as f32).log(100.0).max(1.0).powi(2);
+        penalty
+            * breadth
+            * if self.objective.is_quadratic() {
+                params.regression_penalty * noise.sqrt()
+            } else if self.objective.columns() > 1 {
+                params.softmax_penalty
+            } else {
+                1.0
+            }
     }
 }
 
-fn hints(teacher: &Population, target: &Target) -> Vec<Vec<Condition>> {
-    let mut rules: Vec<&Rule> = teacher.rules.iter().collect();
-    rules.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
-    let for_action = |action: usize| {
-        let (column, unit) = target.effect(action);
-        let own = rules.iter().filter(|rule| rule.action == column && rule.weight * unit > 0.0);
-        own.take(64).map(|rule| rule.condition.clone()).collect()
-    };
-    (0..target.actions()).map(for_action).collect()
+/// The page's learning curve, measured on the real rows.
+struct Curve<'a> {
+    weights: &'a [f32],
+    null: Metrics,
+    points: Vec<Point>,
 }
 
-/// A point of the curve, measured on the real rows. Its loss is not scaled yet.
-fn note(distiller: &mut Distiller, rows: &TransferSet) -> Point {
-    let weights = &rows.weights[..rows.real_rows];
-    let (loss, right) = distiller.scores.assess(weights, &rows.labels);
-    let score = right / weights.iter().map(|&weight| f64::from(weight)).sum::<f64>();
-    let (step, rules) = (distiller.added as u32, distiller.rules.len() as u32);
-    Point { stage: Stage::Compaction, step, rules, score, loss }
-}
+impl<'a> Curve<'a> {
+    fn new(weights: &'a [f32], distiller: &Distiller) -> Self {
+        let null = distiller.scores.assess(weights.iter().copied().enumerate());
+        let mut curve = Self { weights, null, points: Vec::new() };
+        curve.note(distiller);
+        curve
+    }
 
-/// The last point of each step, with the loss as a share of the baseline's.
-fn scaled(mut curve: Vec<Point>, regression: bool) -> impl Iterator<Item = Point> {
-    let variance = curve[0].loss.max(1e-12);
-    curve.reverse();
-    curve.dedup_by_key(|point| point.step);
-    curve.into_iter().rev().map(move |point| {
-        let loss = point.loss / variance;
-        Point { loss, score: if regression { 1.0 - loss } else { point.score }, ..point }
-    })
+    fn note(&mut self, distiller: &Distiller) {
+        let (step, rules) = (distiller.added as u32, distiller.rules().count() as u32);
+        let metrics = distiller.scores.assess(self.weights.iter().copied().enumerate());
+        let (score, loss) = (metrics.score(&self.null), metrics.unexplained(&self.null));
+        self.points.pop_if(|point| point.step == step);
+        self.points.push(Point { stage: Stage::Compaction, step, rules, score, loss });
+    }
 }

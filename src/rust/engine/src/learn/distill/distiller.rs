@@ -1,49 +1,83 @@
-//! A page of rules in the making: adding, varying, dropping and weighing its rules.
+//! A page of rules in the making: adding, varying and dropping its rules.
 
+use super::params::DistillParams;
+use super::weights::{Trial, Voter, Weights};
 use crate::Result;
 use crate::data::condition::Condition;
-use crate::data::encoder::Encoder;
-use crate::learn::distill::transfer::TransferSet;
-use crate::model::population::Population;
-use crate::model::rule::Rule;
-use crate::model::tally::Tally;
-use crate::objective::scores::Scores;
+use crate::data::dataset::Dataset;
+use crate::model::rule::{Origin, Rule, Slope};
+use crate::objective::scores::{Scores, Sums};
 use crate::runtime::monitor::Monitor;
 use crate::runtime::parallel::try_parallel_map;
 use crate::runtime::random::{self, Random};
-use crate::search::refine::{Candidate, Regularisation, Searcher};
+use crate::search::filter::Filter;
+use crate::search::gain::Regularisation;
+use crate::search::refine::{Candidate, Searcher};
+use rand::seq::IndexedRandom;
+
+/// A class's best rule joins at once if it gains this share of what any other class promises.
+const NEARLY_BEST: f32 = 0.7;
+/// Up to this many rules of a column are weighed together after every change. Beyond, the Gram
+/// matrix costs more than a search, and is renewed only as they grow by a quarter.
+const FEW_VOTERS: usize = 16;
 
 /// What a distiller works from.
-pub struct Distillation<'a> {
-    pub encoder: &'a Encoder,
-    pub rows: TransferSet,
+pub struct Task<'a> {
+    pub data: &'a Dataset<'a>,
+    /// The rows that are no crosses.
+    pub real: Vec<u64>,
+    pub filter: &'a Filter,
+    pub params: &'a DistillParams,
+    pub slopes: bool,
     /// For each action, the teacher's weightiest conditions.
     pub hints: Vec<Vec<Condition>>,
     /// The fall in loss that a rule must earn.
     pub penalty: f32,
-    pub terms: Regularisation,
+    pub judge: Regularisation,
+    /// The most conditions in a rule, and the rows in a gradient sample.
+    pub effort: (usize, f32),
     pub monitor: &'a Monitor,
 }
 
 pub struct Distiller<'a> {
-    distillation: &'a Distillation<'a>,
+    task: &'a Task<'a>,
     pub scores: Scores<'a>,
     searcher: Searcher<'a>,
     random: Random,
     /// The actions that it makes rules for.
     pub actions: Vec<usize>,
-    /// Each rule with the rows that it matches.
-    pub rules: Vec<(Rule, Vec<u64>)>,
+    columns: Vec<Option<Weights<'a>>>,
     pub added: usize,
+    scratch: Vec<f32>,
 }
 
 impl<'a> Distiller<'a> {
-    pub fn new(distillation: &'a Distillation, scores: Scores<'a>, random: Random) -> Self {
-        let TransferSet { binned, bitmaps, real_rows, target, .. } = &distillation.rows;
-        let searcher =
-            Searcher::new(distillation.encoder, binned, bitmaps, *real_rows, distillation.terms);
-        let actions = (0..target.actions()).collect();
-        Self { distillation, scores, searcher, random, actions, rules: Vec::new(), added: 0 }
+    pub fn new(task: &'a Task, mut scores: Scores<'a>, random: Random) -> Self {
+        let count = scores.objective().columns();
+        let new =
+            |column| Some(Weights::new(column, task.data.bitmaps.all(), task.judge, &mut scores));
+        let columns = (0..count).map(new).collect();
+        Self::with_columns(task, scores, columns, random)
+    }
+
+    fn with_columns(
+        task: &'a Task,
+        scores: Scores<'a>,
+        columns: Vec<Option<Weights<'a>>>,
+        random: Random,
+    ) -> Self {
+        let mut searcher =
+            Searcher::new(task.data, task.filter, task.params.refine, task.judge, task.effort);
+        searcher.real = &task.real;
+        let objective = scores.objective();
+        let actions = (0..objective.actions())
+            .filter(|&own| columns[objective.effect(own).column].is_some())
+            .collect();
+        Self { task, scores, searcher, random, actions, columns, added: 0, scratch: Vec::new() }
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.columns.iter().flatten().flat_map(|own| &own.voters).map(|voter| &voter.rule)
     }
 
     /// Has `groups` of classes do `work` side by side, each on the others' rules as they were.
@@ -55,163 +89,294 @@ impl<'a> Distiller<'a> {
         if groups == 1 {
             return work(self);
         }
-        let shares: Vec<_> = (0..groups)
-            .map(|group| {
-                let rules = self.rules.extract_if(.., |(rule, _)| rule.action % groups == group);
-                (group, rules.collect(), random::fork(&mut self.random))
-            })
-            .collect();
-        let done = try_parallel_map(shares, |(group, rules, random)| {
+        let share = |group| {
+            let columns = self.columns.iter_mut().enumerate();
+            (
+                columns.map(|(i, own)| own.take_if(|_| i % groups == group)).collect(),
+                random::fork(&mut self.random),
+            )
+        };
+        let shares: Vec<(Vec<_>, Random)> = (0..groups).map(share).collect();
+        let done = try_parallel_map(shares, |(columns, random)| {
             let mut part = Self {
-                rules,
                 added: self.added,
-                ..Self::new(self.distillation, self.scores.clone(), random)
+                ..Self::with_columns(self.task, self.scores.clone(), columns, random)
             };
-            part.actions.retain(|action| action % groups == group);
-            work(&mut part).map(|()| (part.rules, part.scores.baseline, part.added - self.added))
+            work(&mut part).map(|()| (part.columns, part.scores.baseline, part.added - self.added))
         })?;
-        let baseline = (0..self.actions.len()).map(|class| done[class % groups].1[class]).collect();
-        for (rules, _, added) in done {
-            self.rules.extend(rules);
+        self.scores = Scores::new(self.scores.target, self.task.data.weights.clone());
+        for (columns, baseline, added) in done {
+            for (column, mut own) in
+                columns.into_iter().enumerate().filter_map(|(i, own)| Some((i, own?)))
+            {
+                own.cast(baseline[column], &mut self.scores, &mut self.scratch);
+                self.columns[column] = Some(own);
+            }
             self.added += added;
         }
-        let rules = self.rules.iter().map(|(rule, _)| rule.clone()).collect();
-        let (joined, rows) =
-            (Population { rules, baseline, ..Population::default() }, &self.distillation.rows);
-        let tally =
-            Tally::new(&rows.bitmaps, joined.rules.iter().map(Rule::vote), &joined.baseline);
-        let start: Vec<f64> = (0..tally.rows).flat_map(|row| tally.row(row)).collect();
-        self.scores = Scores::new(&rows.target, rows.weights.clone(), Some(&start));
-        self.scores.baseline = joined.baseline;
+        self.scores.normalise();
         self.refit(1)
     }
 
-    /// Adds rules, up to `most`, while one earns `markup` times its penalty.
+    /// Adds a rule as it is, to be weighed later.
+    pub fn adopt(&mut self, rule: Rule) -> Result<()> {
+        self.scores.compute_gradients(rule.action);
+        let action = self.scores.objective().effect(rule.action).column;
+        let voter = Voter::new(Rule { action, ..rule }, self.task.data);
+        let Some(weights) = &mut self.columns[action] else { return Ok(()) };
+        let trial = weights.try_out(voter, &self.scores, &[], &mut self.scratch);
+        weights.insert(trial, &mut self.scores, &mut self.scratch);
+        self.task.monitor.check()
+    }
+
+    /// Adds rules, up to `most`, while one earns `multiple` times the penalty.
     /// A class is searched again only when it promises most.
-    pub fn extend(&mut self, most: usize, markup: f32) -> Result<()> {
-        let penalty = self.distillation.penalty * markup;
+    pub fn extend(&mut self, most: usize, multiple: f32) -> Result<()> {
+        let penalty = self.task.penalty * multiple;
         let mut promises = vec![f32::INFINITY; self.actions.len()];
         let mut failed = vec![false; promises.len()];
         let best = |promises: &[f32]| {
             (0..promises.len()).max_by(|&a, &b| promises[a].total_cmp(&promises[b])).unwrap_or(0)
         };
-        let mut refitted = self.rules.len();
-        while self.rules.len() < most && promises[best(&promises)] >= penalty {
+        let mut refitted = self.rules().count();
+        while self.rules().count() < most && promises[best(&promises)] >= penalty {
             let place = best(&promises);
-            let candidate = self.search(self.actions[place], &Condition::default(), 6)?;
+            let found = self.search(self.actions[place], None)?;
+            let gain = found.as_ref().map_or(0.0, |found| found.1);
             // One failed search does not end a class.
-            let failed_before = std::mem::replace(&mut failed[place], candidate.gain < penalty);
-            promises[place] =
-                if failed_before { candidate.gain } else { candidate.gain.max(penalty) };
-            if candidate.gain >= penalty.max(0.7 * promises[best(&promises)]) {
+            let failed_before = std::mem::replace(&mut failed[place], gain < penalty);
+            promises[place] = if failed_before { gain } else { gain.max(penalty) };
+            if let Some((mut trial, _)) =
+                found.filter(|_| gain >= penalty.max(NEARLY_BEST * promises[best(&promises)]))
+            {
                 self.added += 1;
-                self.insert(Rule::new(candidate.condition, self.actions[place], 0.0, self.added));
+                trial.voter.rule.first_seen = self.added as u32;
+                self.insert(trial);
             }
-            if self.rules.len() > refitted + refitted / 4 {
-                refitted = self.rules.len();
+            if self.rules().count() > refitted + refitted / 4 {
+                refitted = self.rules().count();
                 self.refit(1)?;
             }
         }
         Ok(())
     }
 
-    /// Takes out each rule in turn, and puts back its best variation if that earns its penalty.
+    /// Takes out each rule in turn, and puts back its best variation if that earns the penalty.
     pub fn reconsider(&mut self) -> Result<()> {
         self.refit(1)?;
-        for _ in 0..self.rules.len() {
-            let rule = self.remove(0);
-            // The baseline takes up what the rule did, or any wide rule would look good.
-            for _ in 0..2 {
-                self.scores.compute_gradients(rule.action);
-                let step = self.searcher.terms.step(self.scores.sums);
-                self.scores.shift(rule.action, self.distillation.rows.bitmaps.all(), step, step);
-            }
-            let candidate = self.search(rule.action, &rule.condition, 4)?;
-            if candidate.gain > self.distillation.penalty {
-                self.insert(Rule { condition: candidate.condition, ..rule });
+        for column in self.own_columns() {
+            for _ in 0..self.weights(column).voters.len() {
+                let rule = self.remove(column, 0);
+                let action =
+                    if self.columns.len() == 1 { usize::from(rule.weight < 0.0) } else { column };
+                if let Some((trial, _)) =
+                    self.search(action, Some(&rule))?.filter(|found| found.1 > self.task.penalty)
+                {
+                    self.insert(trial);
+                }
             }
         }
         self.refit(1)
     }
 
     /// A Newton step favours wide rules, so each bound is set again for the weight that its rule
-    /// has. The loss's gradient at half that weight says what a row gains from all of it.
+    /// has. The gradient at half that weight says what a row gains from all of it.
     pub fn settle_bounds(&mut self) -> Result<()> {
-        let all = self.distillation.rows.bitmaps.all();
-        for _ in 0..self.rules.len() {
-            let rule = self.remove(0);
-            let half = rule.weight as f32 / 2.0;
-            self.scores.shift(rule.action, all, half, 0.0);
-            self.scores.compute_gradients(rule.action);
-            self.searcher.terms.weight = Some(2.0 * half);
-            let condition = self.searcher.finish(rule.condition, &self.scores).condition;
-            self.searcher.terms.weight = None;
-            self.scores.shift(rule.action, all, -half, 0.0);
-            if !condition.is_empty() {
-                self.insert(Rule { condition, ..rule });
+        let (data, single) = (self.task.data, self.columns.len() == 1);
+        for column in self.own_columns() {
+            for index in 0..self.weights(column).voters.len() {
+                let Some(weights) = &mut self.columns[column] else { continue };
+                let (voter, scores) = (&mut weights.voters[index], &mut self.scores);
+                if voter.rule.slope.is_some() {
+                    continue;
+                }
+                let action = if single { usize::from(voter.rule.weight < 0.0) } else { column };
+                let half = voter.rule.weight as f32 * scores.objective().effect(action).sign / 2.0;
+                scores.shift(action, &voter.rows, -half, half);
+                scores.compute_gradients(action);
+                self.searcher.judge.weight = Some(2.0 * half);
+                let condition = self.searcher.settle(voter.rule.condition.clone(), scores);
+                self.searcher.judge.weight = None;
+                if !condition.is_empty() {
+                    *voter = Voter::new(Rule { condition, ..voter.rule.clone() }, data);
+                }
+                scores.shift(action, &voter.rows, half, -half);
+                self.task.monitor.check()?;
             }
-            self.distillation.monitor.check()?;
         }
         self.refit(1)
     }
 
     pub fn drop_weakest(&mut self) -> Result<()> {
-        let mut gains = Vec::new();
-        for (rule, rows) in &self.rules {
-            self.scores.compute_gradients(rule.action);
-            gains.push(rule.weight.powi(2) * f64::from(self.scores.within(rows).hessian));
+        let places = self
+            .own_columns()
+            .into_iter()
+            .flat_map(|c| (0..self.weights(c).voters.len()).map(move |i| (c, i)));
+        let saliency = |&(column, index): &(usize, usize)| self.weights(column).saliency(index);
+        if let Some((column, index)) = places.min_by(|a, b| saliency(a).total_cmp(&saliency(b))) {
+            self.remove(column, index);
         }
-        self.remove((0..gains.len()).min_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0));
-        self.distillation.monitor.check()
+        self.task.monitor.check()
     }
 
-    fn search(&mut self, action: usize, parent: &Condition, tries: usize) -> Result<Candidate> {
-        self.distillation.monitor.advance(tries)?;
-        self.scores.compute_gradients(action);
-        let hints: &[Condition] =
-            if parent.is_empty() { &self.distillation.hints[action] } else { &[] };
-        Ok(self.searcher.search(&self.scores, parent, hints, tries, &mut self.random))
-    }
-
-    /// Appends a rule, starting from the weight that it has.
-    pub fn insert(&mut self, rule: Rule) {
-        let rows = self.distillation.rows.bitmaps.matches(&rule.condition);
-        if rule.weight > 0.0 {
-            self.scores.shift(rule.action, &rows, rule.weight as f32, 0.0);
+    /// Weighs all rules together. Among many classes, a rule that has turned against its own goes.
+    pub fn refit(&mut self, sweeps: usize) -> Result<()> {
+        for column in std::iter::repeat_n(self.own_columns(), sweeps).flatten() {
+            self.refit_column(column);
+            while self.columns.len() > 1
+                && let Some(index) =
+                    self.weights(column).voters.iter().position(|own| own.rule.weight <= 0.0)
+            {
+                self.remove(column, index);
+            }
+            self.task.monitor.check()?;
         }
-        self.rules.push((rule, rows));
-        (0..2).for_each(|_| self.reweigh(self.rules.len() - 1));
-    }
-
-    fn remove(&mut self, index: usize) -> Rule {
-        let (rule, rows) = self.rules.remove(index);
-        self.scores.shift(rule.action, &rows, -rule.weight as f32, 0.0);
         self.scores.normalise();
+        Ok(())
+    }
+
+    fn own_columns(&self) -> Vec<usize> {
+        (0..self.columns.len()).filter(|&column| self.columns[column].is_some()).collect()
+    }
+
+    fn weights(&self, column: usize) -> &Weights<'a> {
+        self.columns[column].as_ref().expect("a distiller works on its own columns")
+    }
+
+    fn refit_column(&mut self, column: usize) {
+        let Some(weights) = &mut self.columns[column] else { return };
+        if !self.scores.objective().is_quadratic() {
+            weights.renew_hessians(&mut self.scores, &mut self.scratch);
+        }
+        weights.refit(&mut self.scores, &mut self.scratch);
+    }
+
+    fn refit_if_few(&mut self, column: usize) {
+        if !self.scores.objective().is_quadratic()
+            && self.weights(column).voters.len() <= FEW_VOTERS
+        {
+            self.refit_column(column);
+        }
+    }
+
+    fn insert(&mut self, trial: Trial<'a>) {
+        let column = trial.voter.rule.action;
+        self.columns[column]
+            .iter_mut()
+            .zip([trial])
+            .for_each(|(own, trial)| own.insert(trial, &mut self.scores, &mut self.scratch));
+        self.refit_if_few(column);
+    }
+
+    fn remove(&mut self, column: usize, index: usize) -> Rule {
+        let weights = self.columns[column].as_mut().expect("a distiller works on its own columns");
+        let rule = weights.remove(index, &mut self.scores, &mut self.scratch);
+        self.refit_if_few(column);
         rule
     }
 
-    /// A Newton step on one rule's weight and its class's baseline. Weights stay positive.
-    fn reweigh(&mut self, index: usize) {
-        let ((rule, rows), terms) = (&mut self.rules[index], &self.searcher.terms);
-        self.scores.compute_gradients(rule.action);
-        let mut within = self.scores.within(rows);
-        let mut without = self.scores.sums - within;
-        let pull = 0.15 * rule.weight as f32;
-        (within.gradient, without.gradient) = (within.gradient - pull, without.gradient + pull);
-        let outside = terms.step(without);
-        let inside = terms.step(within).max(outside - rule.weight as f32);
-        self.scores.shift(rule.action, rows, inside, outside);
-        rule.weight = (rule.weight + f64::from(inside - outside)).max(0.0);
+    /// The best new rule for `action`, or the best variation of `parent`, with its gain.
+    fn search(&mut self, action: usize, parent: Option<&Rule>) -> Result<Option<(Trial<'a>, f32)>> {
+        let (task, objective) = (self.task, self.scores.objective());
+        let column = objective.effect(action).column;
+        self.scores.compute_gradients(action);
+        if objective.is_quadratic() {
+            self.scores.inflate_hessians(task.params.robustness);
+        }
+        let candidates = self.candidates(action, parent);
+        task.monitor.advance(candidates.len())?;
+        let Some(weights) = &self.columns[column] else { return Ok(None) };
+        let gradients = if objective.is_quadratic() {
+            weights.pulls()
+        } else {
+            weights.gradients(&self.scores)
+        };
+        let mut best: Option<(Trial, f32)> = None;
+        for Candidate { condition, slope, .. } in candidates {
+            let cost = task.judge.cost(&task.data.encoder, &condition)
+                + slope.map_or(0.0, |_| task.params.slope_cost * task.judge.condition_penalty);
+            let mut rule =
+                parent.cloned().unwrap_or_else(|| Rule::new(Condition::default(), column, 0.0, 0));
+            if (&rule.condition, rule.slope) != (&condition, slope) {
+                let weight = if rule.slope == slope { rule.weight } else { 0.0 };
+                rule = Rule { condition, slope, weight, origin: Origin::Greedy, ..rule };
+            }
+            let trial = weights.try_out(
+                Voter::new(rule, task.data),
+                &self.scores,
+                &gradients,
+                &mut self.scratch,
+            );
+            // With one column, a rule may vote either way.
+            let gradient = if self.columns.len() == 1 {
+                trial.sums.gradient.abs()
+            } else {
+                trial.sums.gradient
+            };
+            let gain =
+                task.judge.newton_gain(Sums { gradient, ..trial.sums }) * trial.reliability - cost;
+            if best.as_ref().is_none_or(|best| gain > best.1) {
+                best = Some((trial, gain));
+            }
+        }
+        Ok(best)
     }
 
-    pub fn refit(&mut self, sweeps: usize) -> Result<()> {
-        for _ in 0..sweeps {
-            for index in 0..self.rules.len() {
-                self.reweigh(index);
-                self.distillation.monitor.check()?;
+    /// The parent, the best rule of its form, and the best with another slope.
+    fn candidates(&mut self, action: usize, parent: Option<&Rule>) -> Vec<Candidate> {
+        let (task, column) = (self.task, self.scores.objective().effect(action).column);
+        let slopes: Vec<Slope> =
+            self.weights(column).voters.iter().filter_map(|own| own.rule.slope).collect();
+        let (scores, searcher, random) = (&self.scores, &mut self.searcher, &mut self.random);
+        let mut found: Vec<Candidate> = parent
+            .map(|own| Candidate { condition: own.condition.clone(), slope: own.slope, gain: 0.0 })
+            .into_iter()
+            .collect();
+        let (hints, tries) = match parent {
+            Some(_) => (&[][..], task.params.variations),
+            None => (&task.hints[action][..], task.params.tries),
+        };
+        let mut rivals = vec![searcher.search(
+            scores,
+            &found.first().cloned().unwrap_or_default(),
+            hints,
+            tries,
+            random,
+        )];
+        if task.slopes {
+            // A slope that the page has already may be steeper on some rows.
+            if let Some(&slope) = slopes.choose(random).filter(|_| parent.is_none()) {
+                let start = Candidate { slope: Some(slope), ..Candidate::default() };
+                rivals.push(searcher.search(scores, &start, &[], task.params.variations, random));
             }
-            self.scores.normalise();
+            let best =
+                rivals.iter().max_by(|a, b| a.gain.total_cmp(&b.gain)).cloned().unwrap_or_default();
+            let own =
+                best.condition.iter().map(|&literal| task.data.encoder.column(literal).variable);
+            let mut variables: Vec<usize> = own
+                .chain(best.slope.or(slopes.choose(random).copied()).map(|own| own.variable))
+                .collect();
+            variables.sort_unstable();
+            variables.dedup();
+            rivals.extend(searcher.with_slope(scores, &best.condition, &variables));
         }
-        Ok(())
+        // A slope must beat the same rule without one.
+        let sloped = rivals
+            .iter()
+            .chain(&found)
+            .filter(|own| own.slope.is_some())
+            .max_by(|a, b| a.gain.total_cmp(&b.gain));
+        rivals.extend(sloped.map(|own| Candidate { slope: None, ..own.clone() }));
+        for rival in
+            rivals.into_iter().filter(|own| own.slope.is_some() || !own.condition.is_empty())
+        {
+            if !found
+                .iter()
+                .any(|own| (&own.condition, own.slope) == (&rival.condition, rival.slope))
+            {
+                found.push(rival);
+            }
+        }
+        found
     }
 }

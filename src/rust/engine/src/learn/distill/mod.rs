@@ -1,5 +1,9 @@
-//! A page of rules from a whole population.
+//! A page of rules from a whole population (model compression: Bucila et al. 2006).
 
 pub mod compaction;
-pub mod distiller;
-pub mod transfer;
+mod distiller;
+mod inverse;
+pub mod params;
+pub mod thresholds;
+mod transfer;
+mod weights;

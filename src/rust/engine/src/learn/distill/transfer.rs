@@ -1,117 +1,142 @@
-//! What a readable model learns from: the training rows and crosses of them, as the whole
-//! population votes on them. Its votes are smoother than the labels, so fewer rules fit noise.
+//! What a page learns from: the training rows and crosses of them, as the whole population votes
+//! on them. Its votes are smoother than the labels, so fewer rules fit noise.
 
+use super::params::DistillParams;
 use crate::Result;
 use crate::data::binned::BinnedMatrix;
-use crate::data::bitmaps::BitmapIndex;
+use crate::data::column::pick;
 use crate::data::dataset::Dataset;
-use crate::kernels::bits;
-use crate::kernels::thresholds::BLOCK;
-use crate::model::tally::Tally;
-use crate::objective::scores::Target;
+use crate::data::examples::Examples;
+use crate::data::sample;
+use crate::kernels::thresholds::{BLOCK, Block};
+use crate::model::stored::Model;
+use crate::objective::Objective;
+use crate::objective::scores::{Target, fitted};
 use crate::runtime::monitor::Monitor;
-use crate::runtime::random::{self, Random, noise};
+use crate::runtime::random::{self, Random};
 use rand::RngExt;
 
 /// More rows than this would not change a page of rules.
 const MOST_ROWS: usize = 100_000;
+/// Further crosses of a small table only repeat one another.
+const MOST_CROSSES_OF_A_ROW: usize = 10;
+/// A row is crossed with the nearest of this many, so that the cross is a likely row.
+const SUITORS: usize = 3;
 
 pub struct TransferSet {
-    /// The real rows, repeats of them up to a whole word, then the crosses.
-    pub binned: BinnedMatrix,
-    pub bitmaps: BitmapIndex,
-    pub target: Target,
-    /// They add up to the number of training rows.
-    pub weights: Vec<f32>,
-    /// The classes of the real rows.
-    pub labels: Vec<u32>,
+    /// The real rows, then the crosses. Only the variables that the teacher uses have values.
+    /// The weights add up to those of the training rows.
+    pub examples: Examples<'static>,
     pub real_rows: usize,
+}
+
+/// A row that takes each variable from its `origin` or its `mate`, by the toss of a coin.
+struct Cross {
+    origin: u32,
+    mate: u32,
+    coins: u64,
+}
+
+impl Cross {
+    fn source(&self, variable: usize) -> u32 {
+        // A multiply-shift hash gives a coin for any number of variables.
+        let mixed = (self.coins ^ variable as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        if (mixed ^ mixed >> 29).wrapping_mul(self.coins | 1) >> 63 == 1 {
+            self.mate
+        } else {
+            self.origin
+        }
+    }
 }
 
 impl TransferSet {
     pub fn new(
-        teacher: &crate::Model,
+        teacher: &Model,
         data: &Dataset,
-        observed: &Target,
+        params: &DistillParams,
         random: &mut Random,
-        monitor: &Monitor,
-    ) -> Result<Self> {
-        let mut source = random::sample(data.rows(), MOST_ROWS, random);
-        let real_rows = source.len();
-        let first_cross = bits::words(real_rows) * 64;
-        let crosses = (10 * real_rows).min(3000);
-        source.extend_from_within(..real_rows.min(first_cross - real_rows));
-        source.resize(first_cross, source[0]);
-        let order = crate::data::column::pick(&source, &random::shuffled(real_rows, random));
-        source.extend(order.iter().cycle().take(crosses));
-        let mut binned = data.binned.select(&source);
-        (first_cross..binned.rows).for_each(|row| cross(&mut binned, row, real_rows, data, random));
-        let bitmaps = BitmapIndex::new(&data.encoder, &binned, monitor)?;
+    ) -> (Self, BinnedMatrix) {
+        let real = sample::stratified(&data.outcome, MOST_ROWS, random);
+        let real_rows = real.rows.len();
+        let order = random::shuffled(real_rows, random);
+        let count = params.crosses.min(MOST_CROSSES_OF_A_ROW * real_rows);
+        let places: Vec<u32> =
+            (0..real_rows as u32).chain(order.into_iter().cycle().take(count)).collect();
+        let origins = pick(&real.rows, &places);
+        let cross = |&origin: &u32| Cross {
+            origin,
+            mate: mate(data, origin, &real.rows, random),
+            coins: random.random(),
+        };
+        let crosses: Vec<Cross> = origins[real_rows..].iter().map(cross).collect();
 
-        let teacher = teacher.population_on(&data.encoder);
-        let tally =
-            Tally::new(&bitmaps, teacher.rules.iter().map(crate::Rule::vote), &teacher.baseline);
-        let mut target = Target::zeros(binned.rows, observed.columns(), observed.units);
-        let (mut said, crossed_share) =
-            (Vec::new(), 0.65 * crosses as f32 / (crosses as f32 + real_rows as f32));
-        let mut weights = Vec::with_capacity(binned.rows);
-        for (row, &origin) in source.iter().enumerate() {
-            said.clear();
-            match observed.units {
-                Some((centre, spread)) => {
-                    said.extend(tally.row(row).map(|score| (score - centre) / spread))
+        let mut binned = data.binned.select(&origins);
+        for (index, columns) in data.encoder.columns.chunks(BLOCK).enumerate() {
+            for (row, cross) in binned.blocks[index][real_rows..].iter_mut().zip(&crosses) {
+                for (i, column) in columns.iter().enumerate() {
+                    row[i] = data.binned.blocks[index][cross.source(column.variable) as usize][i];
                 }
-                None => tally.probabilities(row, &mut said),
             }
-            // Trust is the teacher's share of a row's target.
-            let (trust, share) = match row {
-                _ if row < real_rows => (0.2, (1.0 - crossed_share) / real_rows as f32),
-                _ if row < first_cross => (1.0, 0.0),
-                _ => (1.0, crossed_share / crosses as f32),
-            };
-            for (column, &said) in said.iter().enumerate() {
-                let seen = observed.values[column * observed.stride() + origin as usize];
-                *target.at(row, column) = trust * said as f32 + (1.0 - trust) * seen;
-            }
-            weights.push(share * data.rows() as f32 * data.weights[origin as usize]);
         }
-        let labels = data.outcome.labels();
-        let labels = source[..real_rows]
-            .iter()
-            .filter_map(|&row| labels.get(row as usize).copied())
-            .collect();
-        Ok(Self { binned, bitmaps, target, weights, labels, real_rows })
+        let mut examples = data.select(&[]);
+        let mut used: Vec<usize> =
+            [0].into_iter().chain(teacher.terms.iter().map(|term| term.variable)).collect();
+        used.dedup();
+        let mut sources = origins.clone();
+        for variable in used {
+            sources[real_rows..]
+                .iter_mut()
+                .zip(&crosses)
+                .for_each(|(own, cross)| *own = cross.source(variable));
+            examples.columns[variable] = data.columns[variable].select(&sources);
+        }
+        let crossed = params.cross_weight * count as f32 / (count + real_rows) as f32;
+        let weight = |(row, &place): (usize, &u32)| {
+            let share = if row < real_rows {
+                1.0 - crossed
+            } else {
+                crossed * real_rows as f32 / count as f32
+            };
+            share * real.weights[place as usize] * data.weights[origins[row] as usize]
+        };
+        examples.weights = places.iter().enumerate().map(weight).collect();
+        examples.outcome = data.outcome.select(&origins);
+        (Self { examples, real_rows }, binned)
+    }
+
+    /// A cross has the teacher's prediction as its target, and a real row partly so.
+    pub fn target<'a>(
+        &self,
+        teacher: &Model,
+        objective: &'a dyn Objective,
+        soft_label_weight: f32,
+        monitor: &Monitor,
+    ) -> Result<Target<'a>> {
+        let scores = teacher.predictor().scores(&self.examples.columns, monitor)?;
+        let (width, mut said) = (teacher.population.baseline.len(), vec![0.0; objective.columns()]);
+        Ok(Target::new(objective, self.examples.rows(), |row, out| {
+            objective.import(&scores[row * width..][..width], &mut said);
+            said.iter_mut().for_each(|score| *score = fitted(objective.link(), *score));
+            objective.predict(&mut said);
+            objective.target(&self.examples.outcome, row, out);
+            let soft = if row < self.real_rows { soft_label_weight } else { 1.0 };
+            out.iter_mut()
+                .zip(&said)
+                .for_each(|(seen, &said)| *seen += soft * (said as f32 - *seen));
+        }))
     }
 }
 
-/// Gives `row` some of the variables of the nearest of a few real rows.
-fn cross(
-    binned: &mut BinnedMatrix,
-    row: usize,
-    real_rows: usize,
-    data: &Dataset,
-    random: &mut Random,
-) {
-    let distance = |&other: &usize| {
-        let apart = |block: &Vec<[i8; BLOCK]>| {
-            block[row]
-                .iter()
-                .zip(&block[other])
-                .map(|(a, b)| u32::from((*a as u8).abs_diff(*b as u8)))
-                .sum::<u32>()
+/// The nearest other row of a few drawn from `rows`.
+fn mate(data: &Dataset, origin: u32, rows: &[u32], random: &mut Random) -> u32 {
+    let distance = |&other: &u32| {
+        let apart = |block: &Vec<Block>| {
+            let pairs = block[origin as usize].iter().zip(&block[other as usize]);
+            pairs.map(|(&a, &b)| u32::from((a as u8).abs_diff(b as u8))).sum::<u32>()
         };
-        // Its own original is no mate.
-        binned.blocks.iter().map(apart).sum::<u32>().wrapping_sub(1)
+        // A distance of 0 wraps round to the farthest.
+        data.binned.blocks.iter().map(apart).sum::<u32>().wrapping_sub(1)
     };
-    let mates = (0..3).map(|_| random.random_range(0..real_rows));
-    let Some(mate) = mates.min_by_key(distance) else { return };
-    let mut taken = false;
-    for (block, columns) in binned.blocks.iter_mut().zip(data.encoder.columns.chunks(BLOCK)) {
-        let (noise, theirs) = (noise(random), block[mate]);
-        for (i, column) in columns.iter().enumerate() {
-            // A variable's columns move together.
-            taken = if column.bits > 0 { noise[i] < 0.5 } else { taken };
-            block[row][i] = if taken { theirs[i] } else { block[row][i] };
-        }
-    }
+    let suitors = (0..SUITORS).map(|_| rows[random.random_range(0..rows.len())]);
+    suitors.min_by_key(distance).unwrap_or(origin)
 }

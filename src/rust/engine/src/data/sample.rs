@@ -1,0 +1,53 @@
+//! A sample of the rows that loses no rare class.
+
+use super::examples::Outcome;
+use crate::runtime::random::Random;
+use rand::RngExt;
+
+/// A number this many standard deviations from the mean counts as a rare class of its own.
+const TAIL: f64 = 3.0;
+
+pub struct Sample {
+    /// Rising.
+    pub rows: Vec<u32>,
+    /// How many rows each stands for.
+    pub weights: Vec<f32>,
+}
+
+/// About `most` rows. Common classes are thinned evenly, and a rare one keeps at least its share
+/// of half the sample, or all its rows.
+pub fn stratified(outcome: &Outcome, most: usize, random: &mut Random) -> Sample {
+    let rows = outcome.rows();
+    if rows <= most {
+        return Sample { rows: (0..rows as u32).collect(), weights: vec![1.0; rows] };
+    }
+    let tails = tails(outcome);
+    let strata = if tails.is_empty() { outcome.labels() } else { &tails };
+    let mut sizes = vec![0u32; outcome.scores().max(3)];
+    strata.iter().for_each(|&stratum| sizes[stratum as usize] += 1);
+    let (even, least) = (most as f64 / rows as f64, most as f64 / (2 * sizes.len()) as f64);
+    let chance = |&size: &u32| (least / f64::from(size)).clamp(even, 1.0) as f32;
+    let chances: Vec<f32> = sizes.iter().map(chance).collect();
+    let chance = |row: u32| chances[strata[row as usize] as usize];
+    let rows: Vec<u32> =
+        (0..rows as u32).filter(|&row| random.random::<f32>() < chance(row)).collect();
+    Sample { weights: rows.iter().map(|&row| chance(row).recip()).collect(), rows }
+}
+
+/// For numbers, 0 in the low tail, 2 in the high tail and 1 between them.
+fn tails(outcome: &Outcome) -> Vec<u32> {
+    let Outcome::Values(values) = outcome else { return Vec::new() };
+    let (mean, deviation) = mean_and_deviation(values);
+    let side =
+        |y: &f64| u32::from(y - mean >= -TAIL * deviation) + u32::from(y - mean > TAIL * deviation);
+    values.iter().map(side).collect()
+}
+
+/// The deviation is never 0, and no square overflows.
+pub fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
+    let n = values.len() as f64;
+    let mean: f64 = values.iter().map(|y| y / n).sum();
+    let range = values.iter().fold(f64::MIN_POSITIVE, |range, y| range.max((y - mean).abs()));
+    let variance = values.iter().map(|y| ((y - mean) / range).powi(2)).sum::<f64>() / n;
+    (mean, (range * variance.sqrt()).max(f64::MIN_POSITIVE))
+}

@@ -1,0 +1,105 @@
+//! Moves a page's bounds off the cuts that it was searched on, to the best place between two raw
+//! values of all the training rows.
+
+use crate::Result;
+use crate::data::condition::{Literal, literal};
+use crate::data::dataset::Dataset;
+use crate::data::decimals;
+use crate::data::encoder::Scale;
+use crate::kernels::bits;
+use crate::model::matcher::Matcher;
+use crate::model::stored::Model;
+use crate::model::term::{Term, Test};
+use crate::objective::Objective;
+use crate::objective::scores::{Scores, Target};
+use crate::runtime::monitor::Monitor;
+
+/// A bound moves only if that lowers the loss by this many nats. Otherwise its short decimal stays.
+const LEAST_GAIN: f64 = 2.0;
+
+pub fn refine(
+    model: &mut Model,
+    data: &Dataset,
+    objective: &dyn Objective,
+    monitor: &Monitor,
+) -> Result<()> {
+    let target = Target::observed(objective, &data.outcome);
+    let mut scores = Scores::new(&target, data.weights.clone());
+    scores.offset(&model.predictor().scores(&data.columns, monitor)?, data.outcome.scores());
+    let fit = scores.assess(data.weights.iter().copied().enumerate());
+    let least =
+        LEAST_GAIN * if objective.is_quadratic() { fit.squared_error / fit.weight } else { 1.0 };
+    let bitmaps = Matcher::new(&model.terms).index(&data.columns, data.rows(), monitor)?;
+    let Model { terms, population } = model;
+    for rule in population.rules.iter_mut().filter(|rule| rule.slope.is_none()) {
+        let action = objective.action_of(rule.action, rule.weight);
+        let half = (rule.weight.abs() / objective.unit() / 2.0) as f32;
+        let (condition, mut rows) = (rule.condition.clone(), bitmaps.matches(&rule.condition));
+        if !condition.iter().any(|&place| neighbourhood(data, &terms[place as usize]).is_some()) {
+            continue;
+        }
+        // The gradient at half the weight says what a row gains from all of it.
+        scores.shift(action, &rows, -half, half);
+        scores.compute_gradients(action);
+        for &place in condition.iter() {
+            let term = terms[place as usize].clone();
+            let Some(mut near) = neighbourhood(data, &term).map(|own| data.bitmaps.matches(&own))
+            else {
+                continue;
+            };
+            bits::intersect(&mut near, &bitmaps.matches(&condition.without(place)));
+            let value = |row: usize| data.columns[term.variable].value(row);
+            let gain = |row: usize| f64::from(2.0 * half * scores.gradients[row]);
+            let Some(test) = best_test(
+                data,
+                &term,
+                bits::ones(&near).map(|row| (value(row), gain(row))).collect(),
+                least,
+            ) else {
+                continue;
+            };
+            for row in bits::ones(&near) {
+                rows[row / 64] = rows[row / 64] & !(1 << (row % 64))
+                    | u64::from(test.holds(value(row))) << (row % 64);
+            }
+            rule.condition.retain(|own| own != place);
+            rule.condition.insert(terms.len() as Literal);
+            terms.push(Term::new(term.variable, test));
+        }
+        scores.shift(action, &rows, half, -half);
+        monitor.check()?;
+    }
+    model.normalise();
+    Ok(())
+}
+
+/// The literals for the two bins beside a term's bound, unless every value has a bin of its own.
+fn neighbourhood(data: &Dataset, term: &Term) -> Option<Vec<Literal>> {
+    let (bound, column) = (term.test.bound()?, data.encoder.columns_of(term.variable).first()?);
+    let Scale::Cuts(cuts) = &column.scale else { return None };
+    let place = cuts.partition_point(|&cut| cut < bound) as u32;
+    let above = place.checked_sub(1).map(|lower| literal(column.first_bit + lower, true));
+    let at_most = (place + 1 < column.bits).then(|| literal(column.first_bit + place + 1, false));
+    (column.bits > 1).then(|| above.into_iter().chain(at_most).collect())
+}
+
+/// A test like the term's, if one gains `least` more on `rows`, each a value with its gain.
+fn best_test(data: &Dataset, term: &Term, mut rows: Vec<(f64, f64)>, least: f64) -> Option<Test> {
+    let above = matches!(term.test, Test::Above(_));
+    // Gains are counted as those of the rows at or below the bound.
+    rows.iter_mut().filter(|_| above).for_each(|row| row.1 = -row.1);
+    let now: f64 = rows.iter().filter(|row| term.test.holds(row.0) != above).map(|row| row.1).sum();
+    rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut below, mut best) = (0.0, (now + least, None));
+    for pair in rows.windows(2) {
+        below += pair[0].1;
+        if below > best.0 && pair[0].0 < pair[1].0 {
+            best = (below, Some((pair[0].0, pair[1].0)));
+        }
+    }
+    let (low, high) = best.1?;
+    let whole = decimals::are_whole(rows.iter().map(|row| row.0));
+    let bound = Some(decimals::between(low, high, whole, data.variables[term.variable]))
+        .filter(|own| own.is_finite())?;
+    Some(if above { Test::Above(bound) } else { Test::AtMost(bound) })
+}
