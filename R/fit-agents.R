@@ -2,13 +2,15 @@
 #'
 #' [rlcs()] and [rlcs_train_sl()] take these arguments by name. Agents train apart, on threads or
 #' on a cluster, and one seed gives the same model on either. A merge pools their rules.
-#' `rlcs()` then averages the votes; `rlcs_train_sl()` recounts, subsumes and caps the rules.
+#' `rlcs_train_sl()` recounts them on all rows and evolves them together. `rlcs()` averages the
+#' votes; after a split, it weighs the rules again on all rows and columns, and boosts on from them.
 #'
 #' @param n_agents Whole number: how many agents train. 0 and 1 both mean one.
 #' @param merge_best_n Whole number: how many of the best agents are merged; 0 and 1 keep the
-#'   best alone. With `NULL`, `rlcs()` merges all and `rlcs_train_sl()` keeps the best.
-#' @param use_validation Logical: rank agents on a random tenth of the rows, held out anew in
-#'   each generation, and not on their training rows. It has no effect when all are merged.
+#'   best alone, and more than `n_agents` means all. With `NULL`, `rlcs()` merges all and
+#'   `rlcs_train_sl()` keeps the best.
+#' @param use_validation Logical: rank agents on a random tenth of the rows, which no agent
+#'   of any generation trains on. It has no effect when all are merged.
 #' @param split_horizontal Logical: give each agent its own share of the rows, and merge all.
 #' @param split_columns Logical: give each agent a random half of the variables, and merge all.
 #' @param second_evolution_iterations Whole number: the number of generations in all. Each one
@@ -43,7 +45,7 @@ agent_plan <- function(
 ) {
   check_no_dots(...)
   agents <- max(check_count(n_agents, least = 0, most = 10000), 1)
-  merged <- check_count(merge_best_n, least = 0, most = agents, null = TRUE)
+  merged <- check_count(merge_best_n, least = 0, null = TRUE)
   split <- check_flag(split_horizontal) | check_flag(split_columns)
   if (weighted && !is.null(max_pop_size_parallel)) {
     abort("argument", "`max_pop_size_parallel` is for rlcs_train_sl(). Use `max_rules`.")
@@ -56,7 +58,7 @@ agent_plan <- function(
       "second_evolution_run_params"
     ),
     agents = agents,
-    merged = if (split) agents else merged %||% if (weighted) agents else 1,
+    merged = if (split) agents else min(agents, merged %||% if (weighted) agents else 1),
     generations = check_count(second_evolution_iterations, least = 0, most = 1e6),
     validate = check_flag(use_validation),
     split_rows = split_horizontal,

@@ -1,12 +1,13 @@
 #' Make a model smaller, or join models
 #'
 #' `rlcs_compact()` finds fewer rules that vote like the model. For an [rlcs()] model it searches
-#' short rules anew and refits their weights. For a model of states it keeps the rules that the
-#' rows rely on most. For a policy it keeps the rules that decide a move.
+#' short rules anew and refits their weights. For a model of states it keeps the rules that add
+#' most to the vote, and refits their numerosities. For a policy it keeps the rules that decide a
+#' move.
 #'
-#' `rlcs_merge()` joins models trained apart, as a team of [agents][rlcs_agents] does. They need
-#' one encoding: states of one length, or `rlcs()` models that were fitted to the same predictors
-#' and rows, or continued from one `pre_trained_lcs`.
+#' `rlcs_merge()` joins models trained apart, as a team of [agents][rlcs_agents] does. Their
+#' rules are weighed again on `data`, and evolved together. Each `rlcs()` model may have its own
+#' variables, thresholds, levels and classes; states must be of one length.
 #'
 #' @param model An `rlcs` model.
 #' @param models List of `rlcs` models.
@@ -85,7 +86,7 @@ rlcs_merge <- function(
   schema$labels <- if (schema$kind == "regression") schema$labels else examples$labels
   # A model that was fitted without slopes stays so.
   slopes <- any(unlist(lapply(models, function(model) rules_of(model)$slope_on)) > 0L)
-  params <- RLCS_hyperparameters(deletion_threshold = 0, max_pop_size = max_rules %||% Inf)
+  params <- RLCS_hyperparameters(max_pop_size = max_rules %||% Inf)
   plan <- list(
     weighted = schema$kind != "states",
     max_rules = max_rules,
@@ -96,7 +97,7 @@ rlcs_merge <- function(
   found <- engine(engine_merge(
     examples,
     schema$encoder,
-    lapply(models, relabelled, schema$labels),
+    lapply(models, widened, schema),
     plan,
     session
   ))

@@ -12,9 +12,10 @@ RLCS_hyperparameters(
   tournament_pressure = 5,
   n_epochs = 1000,
   deletion_trigger = 200,
-  deletion_threshold = 0.75,
+  deletion_threshold = NULL,
   max_pop_size = 10000,
   ...,
+  deletion_mode = "worst",
   early_stopping = TRUE,
   learning_rate = NULL,
   max_rounds = 5000
@@ -27,8 +28,9 @@ it from the data.}
 \item{rd_trigger}{Whole number: exposures between events of the genetic algorithm, so that an
 epoch is \code{rows / rd_trigger} events.}
 
-\item{mutation_probability}{Number from 0 to 1: for each position, the chance that a fixed bit
-becomes \verb{#}, or a \verb{#} the row's bit. With \code{NULL}, about one bit goes and one comes.}
+\item{mutation_probability}{Number from 0 to 1: for each position of a mutating offspring, the
+chance that a fixed bit becomes \verb{#}, or a \verb{#} the row's bit. With \code{NULL}, about one bit goes
+and one comes.}
 
 \item{parents_selection_mode}{String: \code{"tournament"} or \code{"roulette"}.}
 
@@ -39,11 +41,16 @@ becomes \verb{#}, or a \verb{#} the row's bit. With \code{NULL}, about one bit g
 \item{deletion_trigger}{Whole number: epochs between clean-ups, which subsume, delete and cap.
 One always runs at the end.}
 
-\item{deletion_threshold}{Number from 0 to 1: a clean-up drops rules less accurate than this.}
+\item{deletion_threshold}{Number from 0 to 1: a clean-up drops rules less accurate than this.
+With \code{NULL}, the accuracy that a rule needs follows from the noise in the data.}
 
 \item{max_pop_size}{Whole number: the most distinct rules in the result.}
 
 \item{...}{Must be empty; the later settings are passed by name.}
+
+\item{deletion_mode}{String: which rules go when there are more than \code{max_pop_size}. \code{"worst"}
+deletes those that the rows rely on least. \code{"roulette"} draws the rules that stay in
+proportion to that reliance. Either way the best rule of each class goes last.}
 
 \item{early_stopping}{Logical: stop once learning has stalled, before \code{n_epochs} or
 \code{max_rounds}.}
@@ -54,13 +61,14 @@ that a new rule gets. \code{NULL} chooses it from the data.}
 \item{max_rounds}{Whole number: in \code{\link[=rlcs]{rlcs()}}, the most rounds of replaying surprising rows.}
 }
 \value{
-An immutable list of class \code{rlcs_hyperparameters}.
+A list of class \code{rlcs_hyperparameters}. A change such as \code{params$n_epochs <- 5} is
+checked like the arguments.
 }
 \description{
-The first nine arguments are those of the original RLCS, in its order. They steer discovery:
-all of \code{\link[=rlcs_train_sl]{rlcs_train_sl()}}, and the search for interactions in \code{\link[=rlcs]{rlcs()}}. Nobody should need to
-tune them. \code{deletion_threshold} and \code{max_pop_size} do not cut an \code{rlcs()} model, whose size
-is set by \code{max_rules}. \code{\link[=rlcs_train_rl]{rlcs_train_rl()}} uses the first five and \code{max_pop_size}.
+The first nine arguments are those of the original RLCS, in its order. They steer the genetic
+algorithm: all of \code{\link[=rlcs_train_sl]{rlcs_train_sl()}}, and the search for interactions in \code{\link[=rlcs]{rlcs()}}. Nobody should
+need to tune them. \code{deletion_threshold} and \code{max_pop_size} do not cut an \code{rlcs()} model, whose
+size is set by \code{max_rules}. \code{\link[=rlcs_train_rl]{rlcs_train_rl()}} uses the first five and \code{max_pop_size}.
 }
 \examples{
 RLCS_hyperparameters(n_epochs = 280, deletion_trigger = 40, deletion_threshold = 0.9)

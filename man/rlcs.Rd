@@ -61,7 +61,8 @@ cuts and levels are kept.}
 \item{threads}{Whole number, or \code{NULL} for \code{getOption("RLCS.threads")} or else all cores.}
 
 \item{verbose}{Logical or \code{NULL}. \code{NULL} shows a progress bar on long interactive work, \code{TRUE}
-also reports the result, and \code{FALSE} is silent.}
+also reports the result, and \code{FALSE} is silent. A number in this place is \code{n_agents}, and
+unnamed arguments after it follow the order of the original RLCS.}
 }
 \value{
 An \link[=rlcs_model]{rlcs model}.

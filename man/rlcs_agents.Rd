@@ -7,10 +7,11 @@
 \item{n_agents}{Whole number: how many agents train. 0 and 1 both mean one.}
 
 \item{merge_best_n}{Whole number: how many of the best agents are merged; 0 and 1 keep the
-best alone. With \code{NULL}, \code{rlcs()} merges all and \code{rlcs_train_sl()} keeps the best.}
+best alone, and more than \code{n_agents} means all. With \code{NULL}, \code{rlcs()} merges all and
+\code{rlcs_train_sl()} keeps the best.}
 
-\item{use_validation}{Logical: rank agents on a random tenth of the rows, held out anew in
-each generation, and not on their training rows. It has no effect when all are merged.}
+\item{use_validation}{Logical: rank agents on a random tenth of the rows, which no agent
+of any generation trains on. It has no effect when all are merged.}
 
 \item{split_horizontal}{Logical: give each agent its own share of the rows, and merge all.}
 
@@ -31,7 +32,8 @@ workers have this version of RLCS. With a row split, each receives only its shar
 \description{
 \code{\link[=rlcs]{rlcs()}} and \code{\link[=rlcs_train_sl]{rlcs_train_sl()}} take these arguments by name. Agents train apart, on threads or
 on a cluster, and one seed gives the same model on either. A merge pools their rules.
-\code{rlcs()} then averages the votes; \code{rlcs_train_sl()} recounts, subsumes and caps the rules.
+\code{rlcs_train_sl()} recounts them on all rows and evolves them together. \code{rlcs()} averages the
+votes; after a split, it weighs the rules again on all rows and columns, and boosts on from them.
 }
 \examples{
 rlcs(Species ~ ., iris, n_agents = 4)

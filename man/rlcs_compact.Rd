@@ -52,13 +52,14 @@ An \link[=rlcs_model]{rlcs model}.
 }
 \description{
 \code{rlcs_compact()} finds fewer rules that vote like the model. For an \code{\link[=rlcs]{rlcs()}} model it searches
-short rules anew and refits their weights. For a model of states it keeps the rules that the
-rows rely on most. For a policy it keeps the rules that decide a move.
+short rules anew and refits their weights. For a model of states it keeps the rules that add
+most to the vote, and refits their numerosities. For a policy it keeps the rules that decide a
+move.
 }
 \details{
-\code{rlcs_merge()} joins models trained apart, as a team of \link[=rlcs_agents]{agents} does. They need
-one encoding: states of one length, or \code{rlcs()} models that were fitted to the same predictors
-and rows, or continued from one \code{pre_trained_lcs}.
+\code{rlcs_merge()} joins models trained apart, as a team of \link[=rlcs_agents]{agents} does. Their
+rules are weighed again on \code{data}, and evolved together. Each \code{rlcs()} model may have its own
+variables, thresholds, levels and classes; states must be of one length.
 }
 \examples{
 whole <- rlcs(Species ~ ., iris, max_rules = Inf)

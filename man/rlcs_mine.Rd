@@ -37,7 +37,8 @@ predictor. Rows with one value, such as a customer's visits, are not independent
 \item{threads}{Whole number, or \code{NULL} for \code{getOption("RLCS.threads")} or else all cores.}
 
 \item{verbose}{Logical or \code{NULL}. \code{NULL} shows a progress bar on long interactive work, \code{TRUE}
-also reports the result, and \code{FALSE} is silent.}
+also reports the result, and \code{FALSE} is silent. A number in this place is \code{n_agents}, and
+unnamed arguments after it follow the order of the original RLCS.}
 }
 \value{
 A data frame, strongest evidence first, with the strings \code{rule} (R code) and \code{class},

@@ -42,7 +42,8 @@ rlcs_train_rl(
 \item{pre_trained_lcs}{A policy to continue from, which is not changed.}
 
 \item{verbose}{Logical or \code{NULL}. \code{NULL} shows a progress bar on long interactive work, \code{TRUE}
-also reports the result, and \code{FALSE} is silent.}
+also reports the result, and \code{FALSE} is silent. A number in this place is \code{n_agents}, and
+unnamed arguments after it follow the order of the original RLCS.}
 }
 \value{
 An \link[=rlcs_model]{rlcs model}. Its rules have \code{reward} (the discounted reward expected),

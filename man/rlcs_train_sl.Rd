@@ -25,7 +25,8 @@ are ignored.}
 empty list starts afresh.}
 
 \item{verbose}{Logical or \code{NULL}. \code{NULL} shows a progress bar on long interactive work, \code{TRUE}
-also reports the result, and \code{FALSE} is silent.}
+also reports the result, and \code{FALSE} is silent. A number in this place is \code{n_agents}, and
+unnamed arguments after it follow the order of the original RLCS.}
 
 \item{...}{The settings of agents: see \link{rlcs_agents}.}
 
@@ -34,11 +35,24 @@ also reports the result, and \code{FALSE} is silent.}
 \item{use_gpu}{Logical. \code{TRUE} says once that matching runs on the CPU.}
 }
 \value{
-An \link[=rlcs_model]{rlcs model}. If no rule survives it is empty, with a warning.
+An \link[=rlcs_model]{rlcs model}. If no rule reaches \code{deletion_threshold} it is empty, with
+a warning.
 }
 \description{
 Runs the Michigan cycle (covering, a genetic algorithm in each niche, subsumption and
 deletion) on strings of 0 and 1, as the original RLCS does. For a data frame, see \code{\link[=rlcs]{rlcs()}}.
+}
+\details{
+With default settings the result depends on the noise in the data.
+\itemize{
+\item On clean data it is the smallest set of perfect rules found that answers every state.
+\item On noisy data a rule is kept only if it adds more to the vote than chance would, and its
+numerosity is fitted to the rows. A default rule, all \verb{#}, answers where no other does.
+}
+
+With a \code{deletion_threshold}, noisy data gets the evolved population itself: the rules that are
+at least that accurate, with the number of rows that keep each as its numerosity.
+\code{vignette("algorithm")} has the details.
 }
 \examples{
 model <- rlcs_train_sl(rlcs_example_secret2())

@@ -89,7 +89,7 @@ test_that("later generations take their own settings", {
   expect_length(model$pop, 4)
 })
 
-test_that("rlcs_merge() joins models of one encoding, and refuses others", {
+test_that("rlcs_merge() joins models that were trained apart", {
   data <- rlcs_mux11()
   halves <- seeded(lapply(split(data, sample(2, 2048, TRUE)), rlcs_train_sl))
   expect_equal(rule_table(rlcs_merge(halves, data))$correct_count, rep(128, 16))
@@ -97,10 +97,7 @@ test_that("rlcs_merge() joins models of one encoding, and refuses others", {
   models <- lapply(1:3, function(seed) seeded(rlcs(mpg ~ ., mtcars), seed))
   average <- rowMeans(vapply(models, predict, mtcars$mpg, mtcars))
   expect_equal(predict(rlcs_merge(models, mtcars), mtcars), average, tolerance = 1e-3)
-  expect_error(
-    rlcs_merge(list(models[[1]], rlcs(mpg ~ wt, mtcars)), mtcars),
-    "different variables"
-  )
+  expect_error(rlcs_merge(list(halves[[1]], rlcs_train_sl(rlcs_mux6())), data), "different")
 })
 
 test_that("a time limit stops training, and the next call works", {

@@ -42,6 +42,108 @@ test_that("a 37-bit multiplexer is solved for new rows", {
   expect_lte(length(model$pop), 80)
 })
 
+every_state <- function(width) as.matrix(expand.grid(rep(list(0:1), width)))
+
+as_states <- function(bits, class) {
+  data.frame(state = do.call(paste0, as.data.frame(bits)), class = as.integer(class))
+}
+
+flipped <- function(data, share) transform(data, class = +xor(class, runif(nrow(data)) < share))
+
+share_right <- function(model, data) mean(rlcs_predict_sl(data, model) == data$class)
+
+test_that("a truth table is reproduced with its fewest rules", {
+  solved <- function(width, truth) {
+    data <- as_states(every_state(width), truth(every_state(width)))
+    model <- seeded(rlcs_train_sl(data))
+    c(share_right(model, data), length(model$pop))
+  }
+  expect_equal(solved(11, function(x) rowSums(x) > 5), c(1, 924))
+  expect_equal(solved(8, function(x) x %*% rep(2^(3:0), 2) >= 16), c(1, 38))
+  expect_equal(solved(10, function(x) rowSums(x) %% 2), c(1, 1024))
+  expect_equal(solved(8, function(x) rowSums(x) == 8), c(1, 9))
+  expect_equal(solved(8, function(x) seeded(runif(256) < 0.3))[[1]], 1)
+})
+
+test_that("a multiplexer of parities is solved for new rows", {
+  make <- function(rows) {
+    bits <- as.matrix(bit_table(rows, 18))
+    parities <- sapply(0:5, function(block) rowSums(bits[, 3 * block + 1:3]) %% 2)
+    as_states(bits, parities[cbind(seq_len(rows), 3 + 2 * parities[, 1] + parities[, 2])])
+  }
+  model <- seeded(rlcs_train_sl(make(20000)))
+  expect_gt(share_right(model, make(5000)), 0.999)
+  expect_lte(length(model$pop), 540)
+})
+
+test_that("few clean rows still get their perfect rules, and a default rule for the gaps", {
+  data <- seeded(rlcs_multiplexer(5, 1200))
+  model <- rlcs_train_sl(data)
+  test <- rlcs_multiplexer(5, 5000)
+  expect_equal(share_right(model, data), 1)
+  expect_gt(share_right(model, test), 0.9)
+  expect_false("rlcs_no_match" %in% rlcs_predict_sl(test, model))
+})
+
+test_that("flipped labels get no rules, in a sample or in a truth table", {
+  model <- seeded(rlcs_train_sl(flipped(rlcs_multiplexer(5, 10000), 0.1)))
+  expect_gt(share_right(model, rlcs_multiplexer(5, 5000)), 0.999)
+  expect_lte(length(model$pop), 70)
+  model <- seeded(rlcs_train_sl(flipped(rlcs_mux11(), 0.05)))
+  expect_equal(share_right(model, rlcs_mux11()), 1)
+  expect_lte(length(model$pop), 20)
+})
+
+test_that("a niche that is right seven times in ten is one rule", {
+  bits <- seeded(as.matrix(bit_table(5000, 12)))
+  niche <- rowSums(bits[, 1:3]) == 3
+  model <- rlcs_train_sl(as_states(bits, runif(5000) < ifelse(niche, 0.7, 0.02)))
+  table <- rule_table(model)
+  expect_setequal(paste(table$condition, table$action), c("111######### 1", "############ 0"))
+  expect_equal(share_right(model, as_states(bits, niche)), 1)
+})
+
+test_that("pure noise gets next to no rules, and leaves no row unmatched", {
+  data <- seeded(as_states(bit_table(3000, 30), runif(3000) < 0.3))
+  model <- rlcs_train_sl(data)
+  expect_lte(length(model$pop), 3)
+  expect_in(rlcs_predict_sl(data, model), c("0", "1"))
+})
+
+test_that("effects that add up get rules of one bit", {
+  make <- function(bits) as_states(bits, rowSums(bits[, 1:9]) > 4)
+  model <- seeded(rlcs_train_sl(flipped(make(bit_table(3000, 30)), 0.05)))
+  expect_gt(share_right(model, make(bit_table(3000, 30))), 0.97)
+  expect_lte(length(model$pop), 40)
+})
+
+test_that("a threshold that is given is obeyed", {
+  data <- seeded(flipped(rlcs_multiplexer(3, 3000), 0.15))
+  for (threshold in c(0.7, 0.95)) {
+    model <- rlcs_train_sl(data, RLCS_hyperparameters(deletion_threshold = threshold))
+    expect_gte(min(rule_table(model)$accuracy), threshold)
+  }
+})
+
+test_that("the original's ways to loop, start afresh and ask for agents work", {
+  data <- rlcs_mux6()
+  seen <- 0
+  for (rule in rlcs_train_sl(data)$pop) {
+    seen <- seen + rule$accuracy
+  }
+  expect_equal(seen, 8)
+  empty <- structure(list(), class = "rlcs_population")
+  expect_length(rlcs_train_sl(data, pre_trained_lcs = empty)$pop, 8)
+  expect_length(rlcs_train_sl(data, n_agents = 2, merge_best_n = 4)$pop, 8)
+  params <- RLCS_hyperparameters()
+  fit <- function(...) seeded(rlcs_train_sl(data, params, NULL, ...))
+  expect_identical(fit(3), fit(n_agents = 3, verbose = FALSE))
+  expect_identical(fit(3, TRUE), fit(FALSE, n_agents = 3, split_horizontal = TRUE))
+  expect_false(identical(fit(3, TRUE), fit(3)))
+  expect_error(fit(3, n_agents = 2), "twice")
+  expect_error(rlcs_train_sl(data, verbose = 2), "verbose")
+})
+
 test_that("matching, counts and the vote agree with a slow oracle across word boundaries", {
   for (size in list(c(63, 5), c(64, 63), c(65, 64), c(129, 65), c(200, 130))) {
     set.seed(size[[1]])
@@ -123,7 +225,12 @@ test_that("conflicting rows show in the accuracy, and an empty model says why", 
     rule_table(rlcs_train_sl(data, RLCS_hyperparameters(deletion_threshold = 0.5)))$accuracy,
     c(0.5, 0.5)
   )
-  expect_warning(empty <- rlcs_train_sl(data), "deletion_threshold", class = "rlcs_warning_empty")
+  expect_equal(rule_table(rlcs_train_sl(data))$accuracy, 0.5)
+  expect_warning(
+    empty <- rlcs_train_sl(data, RLCS_hyperparameters(deletion_threshold = 0.75)),
+    "deletion_threshold",
+    class = "rlcs_warning_empty"
+  )
   expect_equal(rlcs_predict_sl(data, empty), rep("rlcs_no_match", 2))
   expect_null(get_match_set("01", empty))
   expect_equal(nrow(rule_table(empty)), 0)

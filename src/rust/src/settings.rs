@@ -3,8 +3,8 @@
 use crate::fields::{Fields, answer, number};
 use extendr_api::prelude::*;
 use rlcs_engine::{
-    Boosting, BoostingTuning, Error, Lcs, LcsTuning, Learner, PolicyTuning, Result, Selection,
-    Settings, Size, Team,
+    Boosting, BoostingTuning, Deletion, Error, Lcs, LcsTuning, Learner, PolicyTuning, Result,
+    Selection, Settings, Size, Team,
 };
 use serde::de::DeserializeOwned;
 
@@ -21,7 +21,11 @@ pub fn settings(params: &Robj) -> Result<Settings> {
         },
         n_epochs: params.count("n_epochs")?,
         deletion_trigger: params.count("deletion_trigger")?,
-        deletion_threshold: params.number("deletion_threshold")?,
+        deletion_threshold: optional("deletion_threshold"),
+        deletion: match params.string("deletion_mode") {
+            Ok("roulette") => Deletion::Roulette,
+            _ => Deletion::Worst,
+        },
         max_pop_size: params.count("max_pop_size")?,
         early_stopping: params.flag("early_stopping")?,
         learning_rate: optional("learning_rate"),

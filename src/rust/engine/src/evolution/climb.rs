@@ -15,36 +15,70 @@ pub struct Climb<'a, Q> {
 }
 
 impl<Q: Quality> Climb<'_, Q> {
-    pub fn from(&self, start: Condition, random: &mut Random) -> Condition {
-        let (quality, action) = (self.quality, self.action);
-        let promising = self.ascend(start, random, |measure| quality.promise(action, measure));
-        self.ascend(promising, random, |measure| quality.fitness(action, measure))
+    /// Follows promise, which leads to where a good rule may be.
+    pub fn explore(&self, rule: &mut Condition, random: &mut Random) {
+        self.ascend(rule, random, |measure| self.quality.promise(self.action, measure));
     }
 
+    /// Follows fitness, repairs a rule that is not accepted, and drops what is due to chance.
+    pub fn refine(&self, rule: &mut Condition, random: &mut Random) {
+        let (quality, action) = (self.quality, self.action);
+        let fitness = |measure| quality.fitness(action, measure);
+        if !quality.accepts(self.ascend(rule, random, fitness)) {
+            let repair = |without, with| {
+                if quality.accepts(without) { 0.0 } else { quality.repair(without, with) }
+            };
+            while self.specialise(rule, repair) {}
+            self.ascend(rule, random, fitness);
+        }
+        let by_chance = |without, with| quality.is_chance(action, without, with);
+        while self.generalise(rule, random, by_chance).0 {}
+    }
+
+    /// Goes on until no one literal more or less raises `score`, and returns the last measure.
     fn ascend(
         &self,
-        mut rule: Condition,
+        rule: &mut Condition,
         random: &mut Random,
         score: impl Fn(Q::Measure) -> f64,
-    ) -> Condition {
-        let mut scratch = Vec::new();
+    ) -> Q::Measure {
+        // Sums of floats can differ by their order, so a literal might come and go for ever.
+        let mut steps = 0;
         loop {
+            steps += 1;
             // Adding comes first: a transferred rule looks worthless until its last literal is in.
-            let added = self.specialise(&mut rule, &score);
-            let mut order = rule.to_vec();
-            order.shuffle(random);
-            let measure = |a: &[u64], b: &[u64]| self.quality.measure(self.action, a, b);
+            let gain = |without, with| score(with) - score(without);
+            let added = self.specialise(rule, gain);
+            while added && steps > 1 && self.specialise(rule, gain) {}
             let as_good = |without, with| score(without) >= score(with);
-            let pruned = self.space.bitmaps.prune(&order, &mut scratch, measure, as_good).0;
-            if !added && pruned.len() == rule.len() {
-                return pruned;
+            let (dropped, measure) = self.generalise(rule, random, as_good);
+            if !(dropped || (added && steps == 1)) || steps > self.literals.len() {
+                return measure;
             }
-            rule = pruned;
         }
     }
 
-    /// Adds the allowed literal that raises `score` most, if one does.
-    fn specialise(&self, rule: &mut Condition, score: &impl Fn(Q::Measure) -> f64) -> bool {
+    /// Drops literals in random order wherever `needless(without, with)`. True if any went.
+    fn generalise(
+        &self,
+        rule: &mut Condition,
+        random: &mut Random,
+        needless: impl Fn(Q::Measure, Q::Measure) -> bool,
+    ) -> (bool, Q::Measure) {
+        let mut order = rule.to_vec();
+        order.shuffle(random);
+        let measure = |a: &[u64], b: &[u64]| self.quality.measure(self.action, a, b);
+        let (kept, measure) = self.space.bitmaps.prune(&order, &mut Vec::new(), measure, needless);
+        *rule = kept;
+        (rule.len() < order.len(), measure)
+    }
+
+    /// Adds the allowed literal with the most `gain(without, with)`, if any has some.
+    fn specialise(
+        &self,
+        rule: &mut Condition,
+        gain: impl Fn(Q::Measure, Q::Measure) -> f64,
+    ) -> bool {
         let (bitmaps, quality) = (self.space.bitmaps, self.quality);
         let matched = bitmaps.matches(rule);
         let own = quality.measure(self.action, &matched, &matched);
@@ -53,9 +87,9 @@ impl<Q: Quality> Climb<'_, Q> {
         }
         let mut measures = Vec::with_capacity(self.literals.len());
         quality.measure_each(self.action, &matched, bitmaps, self.literals, &mut measures);
-        let (mut best, mut top) = (None, score(own));
+        let (mut best, mut top) = (None, 0.0);
         for (&literal, measure) in self.literals.iter().zip(measures) {
-            let value = score(measure);
+            let value = gain(own, measure);
             if value > top && !rule.contains(&literal) {
                 let longer: Condition = rule.iter().copied().chain([literal]).collect();
                 if self.space.allows(self.action, &longer) {

@@ -1,6 +1,36 @@
 //! Makes a population smaller.
 
+use super::operators::roulette_order;
+use super::settings::Deletion;
+use crate::runtime::random::Random;
+use rustc_hash::FxHashSet;
 use std::collections::BinaryHeap;
+
+/// The places, rising, of the `most` rules that stay, given each rule's action and worth.
+/// The best rule of each action is the last to go. Roulette draws the others without replacement,
+/// in proportion to their worth.
+pub fn survivors(
+    rules: &[(usize, f64)],
+    most: usize,
+    deletion: Deletion,
+    random: &mut Random,
+) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..rules.len()).collect();
+    if rules.len() <= most {
+        return order;
+    }
+    order.sort_by(|&a, &b| rules[b].1.total_cmp(&rules[a].1));
+    let mut seen = FxHashSet::default();
+    let (leaders, mut rest): (Vec<usize>, Vec<usize>) =
+        order.iter().partition(|&&place| seen.insert(rules[place].0));
+    if deletion == Deletion::Roulette {
+        let drawn = roulette_order(rest.iter().map(|&place| rules[place].1), random);
+        rest = drawn.into_iter().map(|place| rest[place]).collect();
+    }
+    order = leaders.into_iter().chain(rest).take(most).collect();
+    order.sort_unstable();
+    order
+}
 
 /// Greedy set cover: few of `sets` that hold every row that any of them holds.
 pub fn set_cover(sets: &[Vec<usize>], rows: usize) -> Vec<usize> {

@@ -9,7 +9,7 @@ use super::quality::Quality;
 use super::settings::Settings;
 use super::space::SearchSpace;
 use crate::Result;
-use crate::data::condition::{Condition, Literal};
+use crate::data::condition::{Condition, Literal, literal};
 use crate::kernels::bits;
 use crate::model::rule::Rule;
 use crate::runtime::monitor::Monitor;
@@ -17,14 +17,26 @@ use crate::runtime::random::Random;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+/// The random rows whose best rules selection chooses a donor from.
+const DONORS: usize = 8;
+
 parameters! {
     pub struct CycleParams {
-        /// The share of offspring that take the positions of a rule from another niche.
-        transfer_share: f64 = 0.4,
-        /// The share of offspring that are covered afresh. The rest are bred in the niche.
+        /// The share of offspring that are covered afresh, which keeps new bits coming in.
         cover_share: f64 = 0.25,
-        /// Local search on wider states tries only a sample of the bits.
-        climb_width: usize = 160,
+        /// The share of parents that come from another niche and lend only their positions.
+        transfer_share: f64 = 0.75,
+        /// The share of bred offspring that have two parents.
+        crossover_share: f64 = 0.3,
+        /// The share of bred offspring that mutate.
+        mutation_share: f64 = 0.5,
+        /// Whether offspring are improved by local search. Off only to measure what it is worth.
+        local_search: bool = true,
+        /// The share of covered rules that start from the bits that screening found. The others
+        /// can find what it missed.
+        hint_share: f64 = 0.75,
+        /// The rules that are transferred and measured for selection to choose one parent from.
+        guests: usize = 8,
         /// The events without a better rule that end a run whose rows all have a perfect one.
         patience: usize = 300,
     }
@@ -86,6 +98,15 @@ impl<'a, Q: Quality> MichiganCycle<'a, Q> {
         Ok(false)
     }
 
+    pub fn events(&self) -> usize {
+        self.events
+    }
+
+    /// Deletes every rule.
+    pub fn clear(&mut self) {
+        self.niches = Niches::new(self.space.bitmaps.rows(), &self.quality);
+    }
+
     /// The living rules: those that some row keeps.
     pub fn population(&self) -> impl Iterator<Item = &Classifier<Q::Measure>> {
         self.niches.living()
@@ -135,42 +156,70 @@ impl<'a, Q: Quality> MichiganCycle<'a, Q> {
     }
 
     fn evolve(&mut self, row: usize, action: usize) {
-        let mut state = self.space.state(row);
-        let mut offspring = self.breed(row, &state);
+        let state = self.space.state(row);
+        let (mut offspring, varied) = self.breed(row, action, &state);
         while !self.space.allows(action, &offspring) {
             let Some(&extra) = offspring.choose(&mut self.random) else { return };
             offspring = offspring.without(extra);
         }
-        if state.len() > self.params.climb_width {
-            let drawn = self.params.climb_width * 3 / 4;
-            let mut sample = operators::cover(&state, drawn, &mut self.random).to_vec();
-            (0..4).for_each(|_| sample.extend_from_slice(&self.transfer(&state)));
-            state = sample;
+        if self.params.local_search {
+            let (space, quality) = (&self.space, &self.quality);
+            let climb = Climb { space, quality, action, literals: &state };
+            // Promise would lead a variation straight back to its parent.
+            if !varied {
+                climb.explore(&mut offspring, &mut self.random);
+            }
+            climb.refine(&mut offspring, &mut self.random);
         }
-        let climb = Climb { space: &self.space, quality: &self.quality, action, literals: &state };
-        let rule = (climb.from(offspring, &mut self.random), action, self.events);
-        if self.niches.offer(rule, self.space.bitmaps, &self.quality) {
+        if self.niches.offer((offspring, action, self.events), self.space.bitmaps, &self.quality) {
             self.improved = self.events;
         }
     }
 
-    fn breed(&mut self, row: usize, state: &[Literal]) -> Condition {
-        let chance: f64 = self.random.random();
-        if chance < self.params.transfer_share && !self.niches.rules.is_empty() {
-            return self.transfer(state);
+    fn chance(&mut self, share: f64) -> bool {
+        self.random.random::<f64>() < share
+    }
+
+    /// An offspring for the niche of `row`, and whether it is a variation on its parents.
+    fn breed(&mut self, row: usize, action: usize, state: &[Literal]) -> (Condition, bool) {
+        if self.niches.rules.is_empty() || self.chance(self.params.cover_share) {
+            return (self.cover(state), false);
         }
-        let set = self.niches.members(row);
-        if chance > 1.0 - self.params.cover_share || set.is_empty() {
+        let mut child = self.parent(row, action, state);
+        let crossed = self.chance(self.params.crossover_share);
+        if crossed {
+            child = operators::crossover(&child, &self.parent(row, action, state));
+        }
+        let mutated = self.chance(self.params.mutation_share);
+        if mutated {
+            let probability = self.settings.mutation_probability;
+            child = operators::mutate(&child, state, probability, &mut self.random);
+        }
+        (child, crossed || mutated)
+    }
+
+    /// A rule of the niche of `row`, or one transferred to it. An empty niche is covered.
+    fn parent(&mut self, row: usize, action: usize, state: &[Literal]) -> Condition {
+        if self.chance(self.params.transfer_share) {
+            let mut guests: Vec<_> =
+                (0..self.params.guests.max(1)).map(|_| self.transfer(state)).collect();
+            let promise = |guest: &Condition| {
+                let matched = self.space.bitmaps.matches(guest);
+                self.quality
+                    .promise(action, self.quality.measure(action, &matched, &matched))
+                    .max(0.0)
+            };
+            let promises: Vec<f64> = guests.iter().map(promise).collect();
+            let chosen = operators::select(&promises, self.settings.selection, &mut self.random);
+            return guests.swap_remove(chosen);
+        }
+        let members = self.niches.members(row);
+        if members.is_empty() {
             return self.cover(state);
         }
-        let fitness: Vec<f64> = set.iter().map(|member| f64::from(member.fitness)).collect();
-        let [a, b] = [(); 2].map(|()| {
-            let parent =
-                set[operators::select(&fitness, self.settings.selection, &mut self.random)];
-            &self.niches.rules[parent.rule as usize].condition
-        });
-        let child = operators::crossover(a, b, &mut self.random);
-        operators::mutate(&child, state, self.settings.mutation_probability, &mut self.random)
+        let fitness: Vec<f64> = members.iter().map(|member| f64::from(member.fitness)).collect();
+        let chosen = operators::select(&fitness, self.settings.selection, &mut self.random);
+        self.niches.rules[members[chosen].rule as usize].condition.clone()
     }
 
     fn cover(&mut self, state: &[Literal]) -> Condition {
@@ -181,22 +230,29 @@ impl<'a, Q: Quality> MichiganCycle<'a, Q> {
         // As specific as leaves enough rows to judge the next literal by.
         let most = (self.rows.len().ilog2() as usize).saturating_sub(4).max(2);
         let fixed = self.random.random_range(most / 2..=most);
-        let mut condition = operators::cover(state, fixed.div_ceil(2), &mut self.random);
-        // The other half comes from positions that fit rules use.
-        for _ in 0..fixed / 2 {
-            let used = self.transfer(state);
-            let source = if used.is_empty() { state } else { &used };
-            source.choose(&mut self.random).into_iter().for_each(|&l| condition.insert(l));
+        let mut condition = Condition::default();
+        if self.chance(self.params.hint_share) {
+            let hints = &self.space.hints;
+            let order =
+                operators::roulette_order(hints.iter().map(|hint| hint.1), &mut self.random);
+            let positions = order.iter().take(fixed).map(|&place| literal(hints[place].0, false));
+            condition = operators::transfer(&positions.collect(), state);
         }
+        let rest = operators::cover(state, fixed - condition.len(), &mut self.random);
+        rest.iter().for_each(|&literal| condition.insert(literal));
         condition
     }
 
-    /// The positions of the fittest rule of a few random rows, with the values of `state`.
+    /// The positions of a rule selected from the whole population, with the values of `state`.
     fn transfer(&mut self, state: &[Literal]) -> Condition {
-        let (niches, entrants) = (&self.niches, 1 << self.random.random_range(0..6));
-        let rows = (0..entrants).filter_map(|_| self.rows.choose(&mut self.random));
-        let rules = rows.filter_map(|&(row, _)| niches.best_rule(row as usize));
-        let donor = rules.max_by(|a, b| a.fitness.total_cmp(&b.fitness));
-        donor.map(|rule| operators::transfer(&rule.condition, state)).unwrap_or_default()
+        let niches = &self.niches;
+        let rows = (0..DONORS).filter_map(|_| self.rows.choose(&mut self.random));
+        let donors: Vec<_> = rows.filter_map(|&(row, _)| niches.best_rule(row as usize)).collect();
+        if donors.is_empty() {
+            return Condition::default();
+        }
+        let fitness: Vec<f64> = donors.iter().map(|rule| rule.fitness).collect();
+        let chosen = operators::select(&fitness, self.settings.selection, &mut self.random);
+        operators::transfer(&donors[chosen].condition, state)
     }
 }

@@ -34,8 +34,23 @@ pub fn select(fitness: &[f64], selection: Selection, random: &mut Random) -> usi
     }
 }
 
+/// The places of `weights` in the order in which a roulette wheel draws them without replacement.
+pub fn roulette_order(weights: impl Iterator<Item = f64>, random: &mut Random) -> Vec<usize> {
+    // Each waits an exponential time whose rate is its weight.
+    let wait = |weight: f64| -random.random::<f64>().ln() / weight;
+    let mut waits: Vec<(usize, f64)> = weights.map(wait).enumerate().collect();
+    waits.sort_by(|a, b| a.1.total_cmp(&b.1));
+    waits.into_iter().map(|(place, _)| place).collect()
+}
+
+/// The literals of both parents; local search then drops those that do not help. Uniform crossover
+/// would tear apart the groups of bits that only work together.
+pub fn crossover(a: &Condition, b: &Condition) -> Condition {
+    a.iter().chain(b.iter()).copied().collect()
+}
+
 /// Uniform crossover: shared literals stay, and each other one has an even chance.
-pub fn crossover(a: &Condition, b: &Condition, random: &mut Random) -> Condition {
+pub fn uniform_crossover(a: &Condition, b: &Condition, random: &mut Random) -> Condition {
     let inherited = |l: &Literal| (a.contains(l) && b.contains(l)) || random.random();
     a.iter().chain(b.iter()).copied().filter(inherited).collect()
 }

@@ -30,6 +30,22 @@ pub trait Quality {
         false
     }
 
+    /// Whether the literal that makes the difference `with` and `without` it may owe its gain to
+    /// chance. Such a literal is dropped.
+    fn is_chance(&self, _action: usize, _without: Self::Measure, _with: Self::Measure) -> bool {
+        false
+    }
+
+    /// Whether a rule is good enough to be of use. Local search repairs one that is not.
+    fn accepts(&self, _measure: Self::Measure) -> bool {
+        true
+    }
+
+    /// How far a literal brings a rule towards being accepted; 0 if it is no help.
+    fn repair(&self, _without: Self::Measure, _with: Self::Measure) -> f64 {
+        0.0
+    }
+
     /// How well `row` is served by a best rule of this fitness. The worst served breed most.
     fn served(&self, _row: usize, _action: usize, fitness: f64) -> f64 {
         fitness

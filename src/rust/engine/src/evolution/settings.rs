@@ -8,6 +8,13 @@ pub enum Selection {
     Roulette,
 }
 
+/// Which rules go when there are too many.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Deletion {
+    Worst,
+    Roulette,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub wildcard_prob: Option<f64>,
@@ -16,11 +23,12 @@ pub struct Settings {
     pub selection: Selection,
     pub n_epochs: usize,
     pub deletion_trigger: usize,
-    pub deletion_threshold: f64,
+    pub deletion_threshold: Option<f64>,
+    pub deletion: Deletion,
     pub max_pop_size: usize,
     /// Whether to stop before `n_epochs` once learning has stalled.
     pub early_stopping: bool,
-    /// The share of its Newton step that a reviewed rule takes.
+    /// The share of its Newton step that a boosted rule takes.
     pub learning_rate: Option<f64>,
     pub max_rounds: usize,
 }
@@ -34,7 +42,8 @@ impl Default for Settings {
             selection: Selection::Tournament(5),
             n_epochs: 1000,
             deletion_trigger: 200,
-            deletion_threshold: 0.75,
+            deletion_threshold: None,
+            deletion: Deletion::Worst,
             max_pop_size: 10_000,
             early_stopping: true,
             learning_rate: None,

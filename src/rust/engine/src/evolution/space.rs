@@ -1,22 +1,28 @@
 //! The rows that a cycle learns from, and the conditions that it may try on them.
 
+use super::screening::interacting_bits;
+use crate::Result;
 use crate::data::bitmaps::BitmapIndex;
 use crate::data::condition::{Literal, literal};
 use crate::data::encoder::Encoder;
 use crate::kernels::bits;
+use crate::runtime::monitor::Monitor;
 use crate::search::filter::Filter;
 
+#[derive(Clone)]
 pub struct SearchSpace<'a> {
     pub bitmaps: &'a BitmapIndex,
     /// The bits that new rules may use, rising.
     bits: Vec<u32>,
     filter: Option<(&'a Filter, &'a Encoder)>,
+    /// Bits that covering should prefer, each with its weight.
+    pub hints: Vec<(u32, f64)>,
 }
 
 impl<'a> SearchSpace<'a> {
     /// Any condition on `bits`, which rise.
     pub fn new(bitmaps: &'a BitmapIndex, bits: Vec<u32>) -> Self {
-        Self { bitmaps, bits, filter: None }
+        Self { bitmaps, bits, filter: None, hints: Vec::new() }
     }
 
     /// Only the conditions that `filter` allows.
@@ -24,6 +30,11 @@ impl<'a> SearchSpace<'a> {
         self.bits
             .retain(|&bit| filter.allows_variable(encoder.column(literal(bit, false)).variable));
         Self { filter: Some((filter, encoder)), ..self }
+    }
+
+    /// Has covering prefer the bits that interact with others in telling `rows` from the rest.
+    pub fn screened(self, rows: &[u64], monitor: &Monitor) -> Result<Self> {
+        Ok(Self { hints: interacting_bits(self.bitmaps, &self.bits, rows, monitor)?, ..self })
     }
 
     pub fn allows(&self, _action: usize, condition: &[Literal]) -> bool {

@@ -25,8 +25,3 @@ pub fn subsume(mut rules: Vec<Rule>, absorbs: impl Fn(&Rule, &Rule) -> bool) -> 
     }
     kept
 }
-
-/// The test for supervised rules.
-pub fn as_accurate(general: &Rule, specific: &Rule) -> bool {
-    general.counts.accuracy() >= specific.counts.accuracy()
-}

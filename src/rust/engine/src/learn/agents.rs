@@ -5,6 +5,7 @@ use crate::Result;
 use crate::data::dataset::Dataset;
 use crate::data::examples::Examples;
 use crate::data::split;
+use crate::model::population::Population;
 use crate::model::stored::Model;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::parallel::try_parallel_map;
@@ -53,6 +54,15 @@ impl Job {
     }
 }
 
+/// The rows of a team, dealt once for all generations.
+#[derive(Default)]
+struct Deal {
+    /// The rows that agents are ranked on, if not all.
+    validation: Option<Examples<'static>>,
+    /// One share for each agent, one for all, or none if they train on all rows.
+    shares: Vec<Examples<'static>>,
+}
+
 impl Team {
     /// Fits `examples`, continuing from `start` if there is one.
     pub fn fit(
@@ -64,76 +74,85 @@ impl Team {
         monitor: &Monitor,
     ) -> Result<Model> {
         let (data, random) = (self.learner.index(examples, monitor)?, &mut random::stream(seed));
+        let Deal { validation, shares } = self.deal_rows(&data, random);
+        let whole = Vec::from_iter(0..data.rows() as u32);
+        // Borrowed states cannot travel.
+        let travelling =
+            Vec::from_iter((cluster.is_some() && shares.is_empty()).then(|| data.select(&whole)));
+        let indexed = try_parallel_map(&shares, |share| self.learner.index(share, monitor))?;
         for generation in 0..self.generations {
             let learner = if generation == 0 { &self.learner } else { &self.later_learner };
-            let mut next = self.generation(&data, learner, &start, cluster, random, monitor)?;
+            let jobs = self.jobs(learner, data.variables.len(), &start, random);
+            let mut trained = if let Some(cluster) = cluster {
+                cluster(
+                    &jobs.iter().zip(shares.iter().chain(&travelling).cycle()).collect::<Vec<_>>(),
+                )?
+            } else {
+                let rows_of = |agent: usize| indexed.iter().cycle().nth(agent).unwrap_or(&data);
+                try_parallel_map(jobs.iter().enumerate(), |(i, job)| {
+                    job.run_on(rows_of(i), monitor)
+                })?
+            };
+            if self.merged < self.agents {
+                trained =
+                    best(trained, self.merged, validation.as_ref().unwrap_or(&data), monitor)?;
+            }
+            // Validation rows stay unseen until the last ranking is done.
+            let unseen = validation.is_some() && generation + 1 < self.generations;
+            let (rows, split) =
+                (if unseen { &indexed[0] } else { &data }, self.split_rows || self.split_columns);
+            let mut next = match self.agents {
+                1 => trained.swap_remove(0),
+                _ => learner.pool(trained, rows, split, random, monitor)?,
+            };
             if let Some(earlier) = start {
-                let (earlier, curve) = (earlier.population.curve, &mut next.population.curve);
-                let done = earlier.last().map_or(0, |point| point.step);
-                curve.iter_mut().for_each(|point| point.step = point.step.saturating_add(done));
-                curve.splice(..0, earlier);
+                // A later generation of boosting holds out rows that its start was trained on.
+                let honest = generation == 0 || matches!(learner, Learner::Lcs(_));
+                continue_record(earlier.population, &mut next.population, honest);
             }
             start = Some(next);
         }
+        drop(indexed);
         self.learner.finish(start.unwrap_or_default(), data, random, monitor)
     }
 
-    fn generation(
+    fn jobs(
         &self,
-        data: &Dataset,
         learner: &Learner,
+        variables: usize,
         start: &Option<Model>,
-        cluster: Option<Cluster>,
         random: &mut Random,
-        monitor: &Monitor,
-    ) -> Result<Model> {
-        let (validation, mut shares) = self.deal_rows(data, random);
-        let filters = self.deal_columns(data.variables.len(), random);
+    ) -> Vec<Job> {
+        let filters = self.deal_columns(variables, random);
         let job = |filter| Job {
             learner: learner.clone(),
             filter,
             start: start.clone(),
             seed: random.random(),
         };
-        let jobs: Vec<Job> = filters.into_iter().map(job).collect();
-        let mut trained = if let Some(cluster) = cluster {
-            if shares.is_empty() {
-                // Borrowed states cannot travel.
-                shares.push(data.select(&Vec::from_iter(0..data.rows() as u32)));
-            }
-            cluster(&jobs.iter().zip(shares.iter().cycle()).collect::<Vec<_>>())?
-        } else {
-            let shares = try_parallel_map(&shares, |share| learner.index(share, monitor))?;
-            let rows_of = |agent: usize| shares.iter().cycle().nth(agent).unwrap_or(data);
-            try_parallel_map(jobs.iter().enumerate(), |(i, job)| job.run_on(rows_of(i), monitor))?
-        };
-        if self.agents == 1 {
-            return Ok(trained.swap_remove(0));
-        }
-        if self.merged < self.agents {
-            trained = best(trained, self.merged, validation.as_ref().unwrap_or(data), monitor)?;
-        }
-        learner.pool(trained, data, random, monitor)
+        filters.into_iter().map(job).collect()
     }
 
-    /// The validation rows, and the agents' shares: one each, one for all, or none for all rows.
-    fn deal_rows(
-        &self,
-        examples: &Examples,
-        random: &mut Random,
-    ) -> (Option<Examples<'static>>, Vec<Examples<'static>>) {
-        let (validate, hands) = (self.validate && self.merged < self.agents, self.agents);
+    fn deal_rows(&self, examples: &Examples, random: &mut Random) -> Deal {
+        let validate = self.validate && self.merged < self.agents;
         if self.agents == 1 || !(validate || self.split_rows) {
-            return (None, Vec::new());
+            return Deal::default();
         }
-        let folds = if self.split_rows { hands.min(examples.rows()) } else { VALIDATION_FOLDS };
+        let folds = if self.split_rows { self.agents } else { VALIDATION_FOLDS };
         let fold_of = split::stratified(examples, folds, random);
-        let part =
-            |wanted: &dyn Fn(u32) -> bool| examples.select(&split::rows_in(&fold_of, wanted));
+        // With few rows or groups, a part may have none.
+        let part = |wanted: &dyn Fn(u32) -> bool| {
+            Some(examples.select(&split::rows_in(&fold_of, wanted))).filter(|part| part.rows() > 0)
+        };
         if self.split_rows {
-            (None, (0..folds as u32).map(|own| part(&|fold| fold == own)).collect())
-        } else {
-            (Some(part(&|fold| fold == 0)), vec![part(&|fold| fold != 0)])
+            let shares = (0..folds as u32).filter_map(|own| part(&|fold| fold == own)).collect();
+            return Deal { validation: None, shares };
+        }
+        match (part(&|fold| fold == 0), part(&|fold| fold != 0)) {
+            (Some(validation), Some(rest)) => {
+                Deal { validation: Some(validation), shares: vec![rest] }
+            }
+            _ => Deal::default(),
         }
     }
 
@@ -152,6 +171,18 @@ impl Team {
         }
         filters
     }
+}
+
+/// Puts the learning curve of `earlier` before that of `next`. If the figures of `next` are not
+/// `honest`, those of `earlier` replace them.
+fn continue_record(earlier: Population, next: &mut Population, honest: bool) {
+    if !honest {
+        next.curve.clear();
+        next.held_out_loss = earlier.held_out_loss;
+    }
+    let done = earlier.curve.last().map_or(0, |point| point.step);
+    next.curve.iter_mut().for_each(|point| point.step = point.step.saturating_add(done));
+    next.curve.splice(..0, earlier.curve);
 }
 
 /// The `count` models that do best on `examples`, best first. The smaller wins a tie.

@@ -37,7 +37,7 @@ impl Learner {
         monitor: &Monitor,
     ) -> Result<Model> {
         let (data, random) = (self.index(examples, monitor)?, &mut random::stream(seed));
-        let pooled = self.pool(models, &data, random, monitor)?;
+        let pooled = self.pool(models, &data, true, random, monitor)?;
         self.finish(pooled, data, random, monitor)
     }
 
@@ -67,11 +67,13 @@ impl Learner {
         }
     }
 
-    /// One model from those of several agents, best first.
+    /// One model from those of several agents, best first. They were trained `apart` if they saw
+    /// different rows or columns.
     pub(crate) fn pool(
         &self,
         models: Vec<Model>,
         data: &Dataset,
+        _apart: bool,
         random: &mut Random,
         monitor: &Monitor,
     ) -> Result<Model> {

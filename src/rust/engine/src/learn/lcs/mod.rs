@@ -1,20 +1,56 @@
-//! The supervised classifier system of `rlcs_train_sl()`: rules evolve, and vote by accuracy.
+//! The supervised classifier system of `rlcs_train_sl()`. Rules vote with their numerosity times
+//! their accuracy. A fit has up to three stages, which all run the one Michigan cycle:
+//!
+//! 1. Rules evolve for accuracy, and keep only the literals that are significant.
+//! 2. Perfect rules evolve. If they cover the rows and agree on other states, the data is clean,
+//!    and the smallest cover found is the result.
+//! 3. Otherwise the data is noisy. The rules that earn their penalty are chosen and weighed, and
+//!    more evolve on the rows that surprise the vote. With a `deletion_threshold` the result is
+//!    instead the population of stage 1.
+
+mod accuracy;
+mod discovery;
+mod noisy;
+mod problem;
+mod row_major;
+mod surprise;
+mod vote;
 
 use crate::Result;
+use crate::data::condition::Condition;
 use crate::data::dataset::{BinningParams, Dataset};
 use crate::data::examples::Examples;
-use crate::evolution::cycle::Cycle;
+use crate::evolution::michigan::CycleParams;
 use crate::evolution::settings::Settings;
+use crate::evolution::space::SearchSpace;
 use crate::model::population::Population;
+use crate::model::rule::Rule;
 use crate::model::stored::Model;
 use crate::runtime::monitor::Monitor;
-use crate::runtime::random::{self, Random};
+use crate::runtime::random::Random;
 use crate::search::filter::Filter;
+use accuracy::{Accuracy, AccuracyParams};
+use discovery::{Cover, Discovery, DiscoveryParams};
+use noisy::NoisyParams;
+use problem::{Problem, Progress};
+use row_major::RowMajor;
 use serde::{Deserialize, Serialize};
 
 parameters! {
-    pub struct LcsTuning {}
+    pub struct LcsTuning {
+        /// The genetic algorithm.
+        cycle: CycleParams = CycleParams::default(),
+        /// A rule's fitness in stages 1 and 2.
+        accuracy: AccuracyParams = AccuracyParams::default(),
+        /// When those stages stop.
+        discovery: DiscoveryParams = DiscoveryParams::default(),
+        /// Stage 3.
+        noisy: NoisyParams = NoisyParams::default(),
+    }
 }
+
+/// A cover that answers this share of all states needs no spare rules beside it.
+const NEARLY_ALL: f64 = 0.985;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lcs {
@@ -41,15 +77,12 @@ impl Lcs {
         random: &mut Random,
         monitor: &Monitor,
     ) -> Result<Model> {
-        let columns = filter.columns(&data.encoder);
-        let bits = columns.flat_map(|column| column.first_bit..column.missing_bit()).collect();
-        let mut cycle = Cycle::new(data, &self.settings, bits, random.clone());
-        cycle.adopt(start.iter().flat_map(|m| m.population_on(&data.encoder).rules), monitor)?;
-        cycle.train(monitor)?;
-        Ok(Model::new(cycle.finish(monitor)?, &data.encoder))
+        let start = start.iter().flat_map(|m| m.population_on(&data.encoder).rules).collect();
+        let events = self.settings.events(self.settings.n_epochs, data.rows());
+        self.fit(data, filter, start, events, random, monitor)
     }
 
-    /// Recounts the rules of `models` on `data`, subsumes and caps them.
+    /// Recounts the rules of `models` on `data`. Those of several models evolve on together.
     pub(crate) fn pool(
         &self,
         models: Vec<Model>,
@@ -57,11 +90,108 @@ impl Lcs {
         random: &mut Random,
         monitor: &Monitor,
     ) -> Result<Model> {
-        let max_pop_size = self.merged_size.unwrap_or(self.settings.max_pop_size);
-        let settings = Settings { max_pop_size, ..self.settings.clone() };
-        let curve = models.first().map(|best| best.population.curve.clone()).unwrap_or_default();
-        let mut cycle = Cycle::new(data, &settings, Vec::new(), random::fork(random));
-        cycle.adopt(models.iter().flat_map(|m| m.population_on(&data.encoder).rules), monitor)?;
-        Ok(Model::new(Population { curve, ..cycle.finish(monitor)? }, &data.encoder))
+        let mut merger = self.clone();
+        merger.settings.max_pop_size = self.merged_size.unwrap_or(self.settings.max_pop_size);
+        let rules = models.iter().flat_map(|m| m.population_on(&data.encoder).rules).collect();
+        let events = self.settings.events(self.settings.n_epochs, data.rows());
+        let events = if models.len() > 1 { events } else { 0 };
+        let mut merged = merger.fit(data, &Filter::default(), rules, events, random, monitor)?;
+        merged.population.curve = models[0].population.curve.clone();
+        Ok(merged)
     }
+
+    fn fit(
+        &self,
+        data: &Dataset,
+        filter: &Filter,
+        start: Vec<Rule>,
+        most_events: usize,
+        random: &mut Random,
+        monitor: &Monitor,
+    ) -> Result<Model> {
+        let width = data.encoder.width();
+        let space = SearchSpace::new(&data.bitmaps, (0..width as u32).collect())
+            .filtered(filter, &data.encoder)
+            .screened(&data.classes[commonest_class(data)], monitor)?;
+        let (rows, settings) = (RowMajor::new(&data.bitmaps, width), &self.settings);
+        let problem = Problem { data, rows, space, settings, cycle: self.tuning.cycle, monitor };
+        let mut progress = Progress { events: 0, most_events, curve: Vec::new() };
+        let mut rules = self.evolve(&problem, start, &mut progress, random)?;
+        for rule in &mut rules {
+            rule.weight = f64::from(rule.numerosity) * rule.counts.accuracy();
+            rule.coverage =
+                f64::from(rule.counts.correct) / f64::from(data.class_sizes[rule.action]);
+        }
+        let quality = Accuracy::new(&problem, self.tuning.accuracy, 0.0);
+        let merit = |rule: &Rule| quality.confidence(rule.counts);
+        rules.sort_by(|a, b| merit(b).total_cmp(&merit(a)).then(a.action.cmp(&b.action)));
+        let baseline = vec![0.0; data.classes.len()];
+        let population =
+            Population { rules, baseline, curve: progress.curve, ..Default::default() };
+        Ok(Model::new(population, &data.encoder))
+    }
+
+    fn evolve(
+        &self,
+        problem: &Problem,
+        start: Vec<Rule>,
+        progress: &mut Progress,
+        random: &mut Random,
+    ) -> Result<Vec<Rule>> {
+        let discovery = |threshold: f64, start: Vec<Rule>, random: &mut Random| {
+            let quality = Accuracy::new(problem, self.tuning.accuracy, threshold);
+            Discovery::new(problem, self.tuning.discovery, quality, start, random)
+        };
+        let threshold = self.settings.deletion_threshold;
+        let mut accurate = discovery(threshold.unwrap_or(0.0), start.clone(), random)?;
+        let distinct = problem.distinct_states();
+        // Where most states were seen, as in a truth table, stage 2 comes first.
+        let width = problem.data.encoder.width();
+        let is_table = distinct.is_some_and(|states| (2 * states).ilog2() as usize >= width);
+        if !is_table {
+            accurate.evolve(progress.left().div_ceil(2), progress)?;
+        }
+        let mut cover = accurate.cover().filter(|cover| cover.answered == 1.0 && !is_table);
+        if cover.is_none() && distinct.is_some() {
+            let mut exact = discovery(1.0, [&start[..], &accurate.population()].concat(), random)?;
+            let spared = progress.left() / if is_table { 8 } else { 2 };
+            exact.evolve_cover(progress.left() - spared, progress)?;
+            cover = exact.cover();
+        }
+        if let Some(cover) = cover.take_if(|cover| cover.is_beyond_doubt()) {
+            return Ok(cover.rules);
+        }
+        if threshold.is_some() {
+            if let Some(cover) = cover.filter(|cover| cover.answered >= NEARLY_ALL) {
+                return Ok(cover.rules);
+            }
+            accurate.evolve(progress.left(), progress)?;
+            return Ok(accurate.cleaned());
+        }
+        if is_table {
+            accurate.evolve(progress.left().div_ceil(2), progress)?;
+        }
+        let candidates = [start, accurate.population()].concat();
+        let mut vote = noisy::evolve(problem, self.tuning.noisy, candidates, progress, random)?;
+        let fit = vote.assess();
+        match cover
+            .filter(|cover| cover.answered >= fit.accuracy && !fit.explains(cover.rules.len()))
+        {
+            Some(cover) => Ok(self.with_default_rule(cover, problem)),
+            None => vote.finish(random),
+        }
+    }
+
+    /// Adds a rule for the states that `cover` leaves open. Any other rule outvotes it.
+    fn with_default_rule(&self, mut cover: Cover, problem: &Problem) -> Vec<Rule> {
+        if cover.answered < 1.0 && cover.rules.len() < self.settings.max_pop_size {
+            let rule = Rule::evolved(Condition::default(), commonest_class(problem.data), 0);
+            cover.rules.push(Rule { counts: problem.count(&rule).1, ..rule });
+        }
+        cover.rules
+    }
+}
+
+fn commonest_class(data: &Dataset) -> usize {
+    (0..data.classes.len()).max_by_key(|&class| data.class_sizes[class]).unwrap_or(0)
 }

@@ -224,7 +224,7 @@ impl<'a> Replay<'a> {
             state,
         );
         operators::mutate(
-            &operators::crossover(&self.rules[own].condition, &mate, random),
+            &operators::uniform_crossover(&self.rules[own].condition, &mate, random),
             state,
             settings.mutation_probability,
             random,

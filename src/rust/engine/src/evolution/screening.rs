@@ -1,0 +1,61 @@
+//! Finds the bits that matter only together with others. Covering prefers them, as it follows
+//! expert knowledge in ExSTraCS (Urbanowicz and Moore 2015).
+
+use crate::Result;
+use crate::data::bitmaps::BitmapIndex;
+use crate::data::condition::literal;
+use crate::kernels::bits::{self, Counts};
+use crate::runtime::monitor::Monitor;
+
+/// Standard deviations by which a bit must stand out; among a thousand, about one does by chance.
+const LEAST_Z_SCORE: f64 = 3.5;
+/// Screening costs a pass over the rows for each pair of bits. This many words take a second.
+const MOST_WORDS: usize = 2_000_000_000;
+
+/// The bits whose value changes what the other `candidates` say about `class`, with weights.
+pub fn interacting_bits(
+    bitmaps: &BitmapIndex,
+    candidates: &[u32],
+    class: &[u64],
+    monitor: &Monitor,
+) -> Result<Vec<(u32, f64)>> {
+    // The arithmetic on a pair's counts takes as long as 64 words.
+    if candidates.len().pow(2) / 2 > MOST_WORDS / (class.len() + 64) {
+        return Ok(Vec::new());
+    }
+    let ones: Vec<&[u64]> = candidates.iter().map(|&b| bitmaps.bitmap(literal(b, true))).collect();
+    let alone: Vec<Counts> = ones.iter().map(|set| bits::count_within(set, set, class)).collect();
+    let all = bits::count_within(bitmaps.all(), bitmaps.all(), class);
+    // For each bit, the sum of its chi-squares less their mean by chance, and their number.
+    let mut sums = vec![(0.0, 0.0); ones.len()];
+    for a in 0..ones.len() {
+        for b in 0..a {
+            let both = bits::count_within(ones[a], ones[b], class);
+            let Some(chi_square) = interaction(all, alone[a], alone[b], both) else { continue };
+            for bit in [a, b] {
+                sums[bit] = (sums[bit].0 + chi_square - 1.0, sums[bit].1 + 1.0);
+            }
+        }
+        monitor.check()?;
+    }
+    let z_scores = sums.iter().map(|&(excess, pairs)| excess / f64::sqrt(2.0 * pairs));
+    let scored = candidates.iter().copied().zip(z_scores).filter(|&(_, z)| z > LEAST_Z_SCORE);
+    Ok(scored.map(|(bit, z)| (bit, z * z)).collect())
+}
+
+/// The chi-square, on one degree of freedom, of the difference that `a` makes to the effect of
+/// `b` on the class's share. `None` if one of their four combinations never occurs.
+fn interaction(all: Counts, a: Counts, b: Counts, both: Counts) -> Option<f64> {
+    let cells = |count: fn(Counts) -> u32| {
+        let [all, a, b, both] = [all, a, b, both].map(|counts| f64::from(count(counts)));
+        [both, a - both, b - both, all - a - b + both]
+    };
+    let (rows, correct) = (cells(|counts| counts.matched), cells(|counts| counts.correct));
+    if rows.contains(&0.0) {
+        return None;
+    }
+    let share = |cell: usize| correct[cell] / rows[cell];
+    let contrast = share(0) - share(1) - share(2) + share(3);
+    let variance = all.accuracy() * (1.0 - all.accuracy());
+    Some(contrast * contrast / (variance * rows.iter().map(|n| 1.0 / n).sum::<f64>()))
+}

@@ -1,0 +1,70 @@
+//! The literals of each row, side by side. Where a rule matches few rows, reading those rows
+//! measures all its specialisations faster than a pass over the bitmap of each literal.
+
+use crate::data::bitmaps::BitmapIndex;
+use crate::kernels::transpose::transpose;
+
+pub struct RowMajor {
+    /// The words in a row.
+    words: usize,
+    literals: Vec<u64>,
+}
+
+impl RowMajor {
+    pub fn new(bitmaps: &BitmapIndex, width: usize) -> Self {
+        let words = (2 * width).div_ceil(64);
+        let mut literals = vec![0; bitmaps.all().len() * 64 * words];
+        for word in 0..words {
+            let own = 64 * word as u32..(64 * word + 64).min(2 * width) as u32;
+            let sets: Vec<&[u64]> = own.map(|literal| bitmaps.bitmap(literal)).collect();
+            for (block, rows) in literals.chunks_mut(64 * words).enumerate() {
+                let mut square = [0; 64];
+                square.iter_mut().zip(&sets).for_each(|(rows, set)| *rows = set[block]);
+                transpose(&mut square);
+                rows.chunks_mut(words).zip(square).for_each(|(row, own)| row[word] = own);
+            }
+        }
+        Self { words, literals }
+    }
+
+    pub fn row(&self, row: usize) -> &[u64] {
+        &self.literals[row * self.words..][..self.words]
+    }
+
+    /// For each literal, the sum of the weights of those of `rows` that satisfy it.
+    pub fn sums(&self, rows: &[(u32, f32)]) -> Vec<f32> {
+        let mut sums = vec![0.0; self.words * 64];
+        add_by_literal(&self.literals, self.words, rows, &mut sums);
+        sums
+    }
+}
+
+/// Each byte's bits as eight masks, so that one vector addition serves eight literals.
+static MASKS: [[u32; 8]; 256] = {
+    let (mut masks, mut i) = ([[0; 8]; 256], 0);
+    while i < 256 * 8 {
+        masks[i / 8][i % 8] = u32::MAX * ((i / 8) as u32 >> (i % 8) & 1);
+        i += 1;
+    }
+    masks
+};
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn add_by_literal(literals: &[u64], words: usize, rows: &[(u32, f32)], sums: &mut [f32]) {
+    // So many rows stay in the first-level cache while their words are read in turn.
+    const BATCH: usize = 128;
+    for rows in rows.chunks(BATCH) {
+        for (word, sums) in sums.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+            let mut own = *sums;
+            for &(row, weight) in rows {
+                let bytes = literals[row as usize * words + word].to_le_bytes();
+                for (sums, byte) in own.as_chunks_mut::<8>().0.iter_mut().zip(bytes) {
+                    for (sum, mask) in sums.iter_mut().zip(&MASKS[usize::from(byte)]) {
+                        *sum += f32::from_bits(weight.to_bits() & mask);
+                    }
+                }
+            }
+            *sums = own;
+        }
+    }
+}
