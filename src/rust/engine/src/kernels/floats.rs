@@ -280,19 +280,3 @@ pub fn accumulate(rows: &[u64], ramp: Option<Ramp>, weights: [f32; 2], steps: &m
 pub fn absolute_sum(values: &[f32]) -> f32 {
     total(eights(values).iter().fold([0.0; 8], |sums, x| from_fn(|i| sums[i] + x[i].abs())))
 }
-
-/// Raises each hessian to at least `share` of the squared gradient's ratio to the variance.
-/// Returns the new sum, given the old one.
-#[multiversion(targets("x86_64+avx2"))]
-pub fn inflate(gradients: &[f32], hessians: &mut [f32], sum: f32, share: f32) -> f32 {
-    let square = |g: f32, h: f32| g * g / at_least(h, f32::MIN_POSITIVE);
-    let rows = eights(gradients).iter().zip(eights(hessians));
-    let squares =
-        total(rows.fold([0.0; 8], |sums, (g, h)| from_fn(|i| sums[i] + square(g[i], h[i]))));
-    let scale = share * sum / at_least(squares, f32::MIN_POSITIVE);
-    let rows = eights(gradients).iter().zip(eights_mut(hessians));
-    total(rows.fold([0.0; 8], |sums, (g, h)| {
-        *h = from_fn(|i| at_least(scale * square(g[i], h[i]), h[i]));
-        from_fn(|i| sums[i] + h[i])
-    }))
-}

@@ -194,13 +194,6 @@ impl<'a> Scores<'a> {
         (self.action, self.sums, self.surprise) = (action, Sums { gradient, hessian }, surprise);
     }
 
-    /// Gives each row whose residual is far out a larger hessian, as a sandwich estimate of variance
-    /// does, so that a few such rows cannot make a rule look good. For squared error only.
-    pub fn inflate_hessians(&mut self, robustness: f32) {
-        self.sums.hessian =
-            floats::inflate(&self.gradients, &mut self.hessians, self.sums.hessian, robustness);
-    }
-
     /// The sums over `rows`, for the current action.
     pub fn within(&self, rows: &[u64]) -> Sums {
         let [gradient, hessian] = floats::sums_within(rows, [&self.gradients, &self.hessians]);

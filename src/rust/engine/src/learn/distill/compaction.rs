@@ -53,7 +53,7 @@ impl Compaction<'_> {
     ) -> Result<Population> {
         let (objective, params, encoder) = (self.objective, self.params, &self.data.encoder);
         let (transfer, binned) = TransferSet::new(teacher, self.data, params, random);
-        let target = transfer.target(teacher, objective, params.soft_label_weight, monitor)?;
+        let target = transfer.target(teacher, objective, params, monitor)?;
         let data = Dataset::with_bins(&transfer.examples, encoder.clone(), binned, monitor)?;
         let mut taught = teacher.population_on(encoder).rules;
         taught.retain(|rule| rule.slope.is_none() && self.filter.allows(encoder, &rule.condition));

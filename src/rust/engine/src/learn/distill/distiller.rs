@@ -280,9 +280,6 @@ impl<'a> Distiller<'a> {
         let (task, objective) = (self.task, self.scores.objective());
         let column = objective.effect(action).column;
         self.scores.compute_gradients(action);
-        if objective.is_quadratic() {
-            self.scores.inflate_hessians(task.params.robustness);
-        }
         let candidates = self.candidates(action, parent);
         task.monitor.advance(candidates.len())?;
         let Some(weights) = &self.columns[column] else { return Ok(None) };
@@ -314,7 +311,7 @@ impl<'a> Distiller<'a> {
                 trial.sums.gradient
             };
             let gain =
-                task.judge.newton_gain(Sums { gradient, ..trial.sums }) * trial.reliability - cost;
+                task.judge.newton_gain(Sums { gradient, ..trial.sums }) - cost;
             if best.as_ref().is_none_or(|best| gain > best.1) {
                 best = Some((trial, gain));
             }

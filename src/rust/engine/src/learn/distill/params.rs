@@ -11,7 +11,7 @@ parameters! {
         /// .
         penalty_growth: f32 = 0.75,
         /// .
-        regression_penalty: f32 = 0.6,
+        regression_penalty: f32 = 0.66,
         /// .
         softmax_penalty: f32 = 1.0,
         /// .
@@ -39,13 +39,15 @@ parameters! {
         /// .
         soft_label_weight: f32 = 0.5,
         /// .
-        robustness: f32 = 0.2,
+        huber: f32 = 8.0,
+/// .
+regression_soft: f32 = 0.2,
         /// .
-        slope_cost: f32 = 1.0,
+        slope_cost: f32 = 1.5,
         /// .
         teacher_members: usize = 2,
         /// .
-        teacher_progress: f64 = 0.02,
+        teacher_progress: f64 = 0.01,
 /// .
 teacher_rate: f32 = 1.2,
         /// .

@@ -109,22 +109,48 @@ impl TransferSet {
         &self,
         teacher: &Model,
         objective: &'a dyn Objective,
-        soft_label_weight: f32,
+        params: &DistillParams,
         monitor: &Monitor,
     ) -> Result<Target<'a>> {
         let scores = teacher.predictor().scores(&self.examples.columns, monitor)?;
-        let (width, mut said) = (teacher.population.baseline.len(), vec![0.0; objective.columns()]);
-        Ok(Target::new(objective, self.examples.rows(), |row, out| {
-            objective.import(&scores[row * width..][..width], &mut said);
+        let (width, columns) = (teacher.population.baseline.len(), objective.columns());
+        let predict = |row: usize, said: &mut [f64]| {
+            objective.import(&scores[row * width..][..width], said);
             said.iter_mut().for_each(|score| *score = fitted(objective.link(), *score));
-            objective.predict(&mut said);
+            objective.predict(said);
+        };
+        let (mut said, mut seen) = (vec![0.0; columns], vec![0.0; columns]);
+        let residual = |row: usize| {
+            predict(row, &mut said);
+            objective.target(&self.examples.outcome, row, &mut seen);
+            seen[0] - said[0] as f32
+        };
+        let numbers = if objective.is_quadratic() { self.real_rows } else { 0 };
+        let (limit, excess) = huber(&(0..numbers).map(residual).collect::<Vec<_>>(), &self.examples.weights, params.huber);
+        Ok(Target::new(objective, self.examples.rows(), |row, out| {
+            predict(row, &mut said);
             objective.target(&self.examples.outcome, row, out);
-            let soft = if row < self.real_rows { soft_label_weight } else { 1.0 };
-            out.iter_mut()
-                .zip(&said)
-                .for_each(|(seen, &said)| *seen += soft * (said as f32 - *seen));
+            let hard = if row < self.real_rows { 1.0 - if objective.is_quadratic() { params.regression_soft } else { params.soft_label_weight } } else { 0.0 };
+            for (seen, said) in out.iter_mut().zip(said.iter().map(|&said| said as f32)) {
+                *seen = said + hard * ((*seen - said).clamp(-limit, limit) + excess);
+            }
         }))
     }
+}
+
+/// Where to clip `residuals` so that no rule is spent on a few far ones, and the mean of what that
+/// takes off, which all rows get back.
+fn huber(residuals: &[f32], weights: &[f32], reach: f32) -> (f32, f32) {
+    if residuals.is_empty() {
+        return (f32::INFINITY, 0.0);
+    }
+    let mean = |of: &dyn Fn(f32) -> f32| {
+        let terms = residuals.iter().zip(weights).map(|(&r, &w)| (f64::from(w * of(r)), f64::from(w)));
+        let (sum, weight) = terms.fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        (sum / weight) as f32
+    };
+    let limit = (reach * mean(&f32::abs)).max(f32::MIN_POSITIVE);
+    (limit, mean(&|r| r - r.clamp(-limit, limit)))
 }
 
 /// The nearest other row of a few drawn from `rows`.

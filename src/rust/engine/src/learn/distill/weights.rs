@@ -40,8 +40,6 @@ pub struct Trial<'a> {
     pub voter: Voter<'a>,
     /// Its gradient and hessian, once the other rules have taken their part.
     pub sums: Sums,
-    /// Below 1 as far as its rows hold outliers.
-    pub reliability: f32,
     projection: Projection,
 }
 
@@ -117,15 +115,7 @@ impl<'a> Weights<'a> {
         let projection = self.project(&voter, self.voters.len(), scratch);
         let gradient =
             sign * voter.dot(&scores.gradients) - dot(&projection.coefficients, gradients);
-        let inflated = scores.objective().is_quadratic();
-        let reliability = if inflated {
-            (voter.dot(&self.hessians) / voter.dot(&scores.hessians).max(f64::MIN_POSITIVE)) as f32
-        } else {
-            1.0
-        };
-        Trial {
-            voter,
-            reliability,
+        Trial { voter,
             sums: Sums { gradient: gradient as f32, hessian: projection.rest as f32 },
             projection,
         }
@@ -135,7 +125,7 @@ impl<'a> Weights<'a> {
     /// from the weight that it has, and only it and the baseline move.
     pub fn insert(
         &mut self,
-        Trial { mut voter, sums, projection, .. }: Trial<'a>,
+        Trial { mut voter, sums, projection }: Trial<'a>,
         scores: &mut Scores,
         scratch: &mut Vec<f32>,
     ) {
