@@ -150,3 +150,31 @@ fn fill(column: &BinnedColumn, codes: &[i8], sets: &mut [u64]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::random;
+    use crate::testing::{SIZES, condition, index, mixed, rows_of};
+
+    #[test]
+    fn matching_tightening_and_pruning_keep_the_rows_of_a_plain_reading() {
+        let random = &mut random::stream(1);
+        for examples in SIZES.map(mixed) {
+            let data = index(&examples);
+            for _ in 0..30 {
+                let rule = condition(&data, 6, random);
+                let rows = rows_of(&data, &rule);
+                assert_eq!(bits::ones(&data.bitmaps.matches(&rule)).collect::<Vec<_>>(), rows);
+                assert_eq!(rows_of(&data, &data.encoder.tighten(&rule)), rows);
+                let count = |a: &[u64], b: &[u64]| bits::count_within(a, b, a).matched as usize;
+                let (short, matched) =
+                    data.bitmaps.prune(&rule, &mut Vec::new(), count, |a, b| a == b);
+                assert_eq!((rows_of(&data, &short), matched), (rows.clone(), rows.len()));
+                assert!(
+                    short.iter().all(|&own| rows_of(&data, &short.without(own)).len() > rows.len())
+                );
+            }
+        }
+    }
+}

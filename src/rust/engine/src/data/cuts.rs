@@ -141,3 +141,37 @@ fn quantile_windows(rises: &[usize], n: usize, most: usize) -> Vec<(usize, usize
     }
     windows
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{two_classes, uniform};
+
+    fn cuts_for(values: &[f64], outcome: &Outcome) -> Vec<f64> {
+        Cutter::new(outcome, 1, &BinningParams::default()).choose(values, Variable::Number)
+    }
+
+    #[test]
+    fn cuts_part_the_values_and_are_short() {
+        let random = &mut random::stream(1);
+        for scale in [1e-9, 1.0, 1e12] {
+            let values: Vec<f64> = uniform(500, random).iter().map(|x| (x - 0.3) * scale).collect();
+            let cuts = cuts_for(&values, &Outcome::Values(uniform(500, random)));
+            assert!(cuts.len() > 50);
+            for cut in cuts {
+                assert!(values.iter().any(|&x| x < cut) && values.iter().any(|&x| x > cut));
+                assert_eq!(format!("{cut:.4e}").parse::<f64>(), Ok(cut));
+            }
+        }
+    }
+
+    #[test]
+    fn a_narrow_band_that_decides_the_outcome_gets_its_own_cuts() {
+        let values: Vec<f64> = (0..30_000).map(|row| f64::from(row % 1000)).collect();
+        let band = values.iter().map(|&x| x == 404.0);
+        for outcome in [two_classes(band.clone()), Outcome::Values(band.map(f64::from).collect())] {
+            let cuts = cuts_for(&values, &outcome);
+            assert!(cuts.contains(&403.0) && cuts.contains(&404.0));
+        }
+    }
+}

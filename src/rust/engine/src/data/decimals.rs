@@ -44,3 +44,18 @@ pub fn significant(x: f64, digits: i32, scale: f64) -> f64 {
 pub fn are_whole(mut values: impl Iterator<Item = f64>) -> bool {
     values.all(|x| x == (x as i64) as f64 || x.is_infinite())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bounds_are_as_short_as_their_gap_allows() {
+        assert_eq!(between(0.4871, 0.5213, false, Variable::Number), 0.5);
+        assert_eq!(between(3.0, 4.0, true, Variable::Number), 3.0);
+        assert_eq!(between(3.0, 4.0, false, Variable::Number), 3.5);
+        assert_eq!(between(80_000.0, 90_000.0, true, Variable::Time), 86_399.0);
+        assert_eq!(between(7_000.0, 7_500.0, true, Variable::Time), 7_199.0);
+        assert_eq!(significant(1234.567, 3, 20.0), 1234.6);
+    }
+}

@@ -157,3 +157,38 @@ fn cuts(effects: &[f64], totals: &[Total], step: f64) -> Vec<f64> {
     }
     cuts
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Variable;
+    use crate::testing::{examples, uniform};
+
+    /// The rankings of 200 levels of 10 rows each.
+    fn rankings(outcome: impl Fn(usize, f64) -> f64) -> Vec<Ranking> {
+        let levels: Vec<f64> = (0..2000).map(|row| f64::from(row % 200 + 1)).collect();
+        let noise = uniform(2000, &mut random::stream(1));
+        let outcome = Outcome::Values((0..2000).map(|row| outcome(row, noise[row])).collect());
+        let examples = examples(vec![Variable::Levels(200)], vec![levels.clone()], outcome);
+        Ranker::new(&examples, &BinningParams::default()).rank(&levels, 200)
+    }
+
+    #[test]
+    fn levels_are_ranked_by_outcome_and_noise_is_not() {
+        let Scale::Ranked(codes) = &rankings(|row, noise| (row % 2) as f64 * 3.0 + noise)[0].scale
+        else {
+            panic!()
+        };
+        assert!(codes.iter().step_by(2).max() < codes.iter().skip(1).step_by(2).min());
+        assert!(rankings(|_, noise| noise).is_empty());
+    }
+
+    #[test]
+    fn a_row_does_not_see_its_own_outcome() {
+        let ranking =
+            &rankings(|row, noise| if row == 0 { 60.0 } else { (row % 2) as f64 * 3.0 + noise })[0];
+        let (own, same_level) =
+            (ranking.out_of_fold[0], ranking.out_of_fold.iter().step_by(200).max());
+        assert!(own < ranking.out_of_fold[1] && Some(&own) < same_level);
+    }
+}

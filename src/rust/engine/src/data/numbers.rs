@@ -1,9 +1,32 @@
-//! The numbers of a fit's rows, in the form that slopes are searched on.
+//! Slopes, and the numbers of a fit's rows in the form that slopes are searched on.
 
 use super::decimals;
 use super::encoder::{BinnedColumn, Scale};
 use crate::kernels::bits;
 use crate::kernels::floats::Ramp;
+use crate::kernels::votes::ramp;
+use serde::{Deserialize, Serialize};
+
+/// Makes a rule add its weight for each unit that a number lies past `from`, as far as `to`.
+/// Beyond `to` the rule adds no more, so no prediction runs away outside the training range.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Slope {
+    pub variable: usize,
+    pub from: f64,
+    pub to: f64,
+}
+
+impl Slope {
+    /// What the weight is multiplied by where the number is `x`.
+    pub fn per(&self, x: f64) -> f64 {
+        ramp(x, self.from, self.to)
+    }
+
+    pub fn length(&self) -> f64 {
+        (self.to - self.from).abs()
+    }
+}
 
 /// With fewer values than this, steps say all there is to say.
 const FEWEST_VALUES_FOR_A_SLOPE: usize = 6;

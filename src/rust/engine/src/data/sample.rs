@@ -51,3 +51,17 @@ pub fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
     let variance = values.iter().map(|y| ((y - mean) / range).powi(2)).sum::<f64>() / n;
     (mean, (range * variance.sqrt()).max(f64::MIN_POSITIVE))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rare_class_is_kept_whole_and_the_weights_stand_for_all_rows() {
+        let outcome = crate::testing::two_classes((0..50_000).map(|row| row % 5000 == 0));
+        let sample = stratified(&outcome, 1000, &mut crate::runtime::random::stream(1));
+        assert_eq!(sample.rows.iter().filter(|&row| row % 5000 == 0).count(), 10);
+        assert!((900..1100).contains(&sample.rows.len()));
+        assert!((sample.weights.iter().sum::<f32>() / 50_000.0 - 1.0).abs() < 0.1);
+    }
+}

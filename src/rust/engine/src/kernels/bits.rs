@@ -112,3 +112,48 @@ pub fn list_ones(mut word: u64, first: u32, out: &mut [u32]) -> usize {
     }
     count
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::random;
+    use rand::RngExt;
+
+    #[test]
+    fn counts_and_lists_agree_with_a_loop() {
+        let random = &mut random::stream(1);
+        for rows in crate::testing::SIZES {
+            let flags = [0.5, 0.9, 0.3, 0.7]
+                .map(|p| Vec::from_iter((0..rows).map(|_| random.random_bool(p))));
+            let [a, b, class, seen] = flags.each_ref().map(|own| collect(rows, |row| own[row]));
+            let plain = |sets: &[usize]| {
+                (0..rows).filter(|&row| sets.iter().all(|&set| flags[set][row])).count() as u32
+            };
+            assert_eq!(
+                count_within(&a, &b, &class),
+                Counts { matched: plain(&[0, 1]), correct: plain(&[0, 1, 2]) }
+            );
+            assert_eq!(
+                count_among(&a, &b, &seen, &class),
+                Counts { matched: plain(&[0, 1, 3]), correct: plain(&[0, 1, 2, 3]) }
+            );
+            assert_eq!(count(&full(rows)) as usize, rows);
+            let mut listed = [0; 64];
+            let found = list_ones(b[0], 100, &mut listed);
+            assert!(
+                listed[..found]
+                    .iter()
+                    .map(|&row| row as usize - 100)
+                    .eq((0..rows.min(64)).filter(|&row| flags[1][row]))
+            );
+        }
+    }
+
+    #[test]
+    fn the_lower_bound_is_wilsons() {
+        // prop.test(8, 10, correct = FALSE) in R.
+        assert!(
+            (Counts { matched: 10, correct: 8 }.lower_bound(1.959_964) - 0.490_162_5).abs() < 1e-6
+        );
+    }
+}

@@ -41,3 +41,25 @@ pub fn draw(
     negative.truncate(down);
     *positive = drawn;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::random;
+
+    #[test]
+    fn rows_come_as_often_as_their_gradients_say() {
+        let gradients: Vec<f32> = (0..128).map(|row| [0.0, 0.25, -0.5, 3.0][row % 4]).collect();
+        let (random, mut times) = (&mut random::stream(1), [0.0f32; 4]);
+        let (mut positive, mut negative) = (Vec::new(), Vec::new());
+        for _ in 0..200 {
+            draw(&gradients, 1.0, random, [&mut positive, &mut negative]);
+            assert!(positive.is_sorted_by(|a, b| a < b) && negative.iter().all(|row| row % 4 == 2));
+            positive
+                .iter()
+                .chain(&negative)
+                .for_each(|row| times[*row as usize % 4] += 1.0 / 6400.0);
+        }
+        crate::testing::assert_near(&times, &[0.0, 0.25, 0.5, 1.0], 0.02);
+    }
+}

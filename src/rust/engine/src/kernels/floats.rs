@@ -280,3 +280,6 @@ pub fn accumulate(rows: &[u64], ramp: Option<Ramp>, weights: [f32; 2], steps: &m
 pub fn absolute_sum(values: &[f32]) -> f32 {
     total(eights(values).iter().fold([0.0; 8], |sums, x| from_fn(|i| sums[i] + x[i].abs())))
 }
+
+#[cfg(test)]
+mod tests;

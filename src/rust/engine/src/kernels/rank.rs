@@ -25,3 +25,25 @@ fn search<const N: usize>(cuts: &[f64], values: &[f64], codes: &mut [i8]) {
         *code = (below as i8 + 1) * i8::from(!x.is_nan());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_counting_the_cuts_below() {
+        for count in [0, 1, 2, 7, 8, 63, 64, 126] {
+            let cuts: Vec<f64> = (0..count).map(f64::from).collect();
+            let values: Vec<f64> = (-2..260)
+                .map(|half| f64::from(half) / 2.0)
+                .chain([f64::NAN, f64::INFINITY, f64::NEG_INFINITY])
+                .collect();
+            let mut codes = vec![-1; values.len()];
+            rank(&cuts, &values, &mut codes);
+            let plain = |x: &f64| {
+                if x.is_nan() { 0 } else { cuts.iter().filter(|cut| x > cut).count() as i8 + 1 }
+            };
+            assert_eq!(codes, values.iter().map(plain).collect::<Vec<_>>());
+        }
+    }
+}

@@ -72,3 +72,29 @@ fn count_in_bytes<const N: usize>(
     }
     counts
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::random;
+    use rand::RngExt;
+
+    #[test]
+    fn counts_thresholds_and_levels_as_a_loop_does() {
+        let random = &mut random::stream(1);
+        let codes: Vec<Block> =
+            (0..700).map(|_| from_fn(|i| random.random_range(0..=[4, 127][i / 16]))).collect();
+        let places: Block = from_fn(|i| random.random_range(1..=[3, 126][i / 16]));
+        let nominal: Block = from_fn(|i| -i8::from(i % 2 == 0));
+        let rows: Vec<u32> = (50..700).collect();
+        let [passed, present] =
+            count(&codes, &rows, &[Test::new(&places, &nominal), Test::PRESENT]);
+        for i in 0..BLOCK {
+            let own = codes[50..].iter().map(|row| row[i]);
+            let passes =
+                |&code: &i8| if i % 2 == 0 { code == places[i] + 1 } else { code > places[i] };
+            assert_eq!(passed[i] as usize, own.clone().filter(passes).count());
+            assert_eq!(present[i] as usize, own.filter(|&code| code > 0).count());
+        }
+    }
+}

@@ -46,3 +46,23 @@ pub fn rows_by_term(table: &[u64], codes: &[u32], mut store: impl FnMut(usize, &
         store(word, &square);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::random;
+    use rand::RngExt;
+
+    #[test]
+    fn each_term_gets_the_rows_whose_word_has_its_bit() {
+        let random = &mut random::stream(1);
+        let table: Vec<u64> = (0..9).map(|_| random.random()).collect();
+        let codes: Vec<u32> = (0..150).map(|_| random.random_range(0..9)).collect();
+        let mut words = Vec::new();
+        rows_by_term(&table, &codes, |_, by_term| words.push(*by_term));
+        for (row, term) in (0..192).flat_map(|row| (0..64).map(move |term| (row, term))) {
+            let passed = codes.get(row).map_or(0, |&code| table[code as usize]);
+            assert_eq!(words[row / 64][term] >> (row % 64) & 1, passed >> term & 1);
+        }
+    }
+}

@@ -70,3 +70,31 @@ pub fn add_ramp(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::bits::contains;
+    use crate::runtime::random;
+    use crate::testing::uniform;
+    use rand::RngExt;
+
+    #[test]
+    fn weights_and_ramps_reach_only_their_rows() {
+        let random = &mut random::stream(1);
+        let matched: Vec<u64> = (0..6).map(|_| random.random()).collect();
+        let mut values = uniform(128, random);
+        values[5] = f64::NAN;
+        let mut scores = vec![1.0; 128];
+        add_weights(&matched, &[0.5, -2.0], &mut scores);
+        add_ramp(&matched[4..], 3.0, (0.75, 0.25), &values, &mut scores);
+        let plain = |row: usize| {
+            let per = if row == 5 { 0.0 } else { 0.75 - values[row].clamp(0.25, 0.75) };
+            let vote = |rule: usize, weight: f64| {
+                if contains(&matched[2 * rule..], row) { weight } else { 0.0 }
+            };
+            1.0 + vote(0, 0.5) + vote(1, -2.0) + vote(2, 3.0 * per)
+        };
+        assert_eq!(scores, (0..128).map(plain).collect::<Vec<_>>());
+    }
+}

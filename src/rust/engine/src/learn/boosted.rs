@@ -136,3 +136,34 @@ impl Boosting {
         Ok(model)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Learner;
+    use crate::testing::{matches, mixed};
+
+    #[test]
+    fn rules_carry_their_true_counts_and_shares() {
+        let rows = mixed(300);
+        for size in [Size::Readable, Size::AtMost(2), Size::Whole] {
+            let model =
+                Learner::Boosting(Boosting { size, ..Boosting::default() }).fit(&rows, 1).unwrap();
+            assert!(model.merit(&rows, &Monitor::default()).unwrap() > 0.85);
+            for rule in model.population.rules.iter().take(50) {
+                let matched = (0..300).filter(|&row| matches(&model, rule, &rows.columns, row));
+                let correct = matched
+                    .clone()
+                    .filter(|&row| rows.outcome.labels()[row] as usize == rule.action);
+                assert_eq!(
+                    (rule.counts.matched as usize, rule.counts.correct as usize),
+                    (matched.count(), correct.count())
+                );
+            }
+            let passed = (0..300).filter(|&row| {
+                model.terms[0].test.holds(rows.columns[model.terms[0].variable].value(row))
+            });
+            assert_eq!(model.terms[0].share, passed.count() as f64 / 300.0);
+        }
+    }
+}

@@ -140,3 +140,42 @@ impl Mining {
         Ok(rules)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Variable;
+    use crate::testing::{examples, matches, two_classes, uniform};
+
+    #[test]
+    fn a_planted_segment_is_found_and_tested_on_other_rows() {
+        let random = &mut random::stream(1);
+        let [a, b, luck] = [(); 3].map(|()| uniform(2000, random));
+        let planted = |row: usize| a[row] > 0.7 && b[row] <= 0.4;
+        let labels: Vec<bool> =
+            (0..2000).map(|row| luck[row] < if planted(row) { 0.9 } else { 0.1 }).collect();
+        let rows = examples(
+            vec![Variable::Number; 2],
+            vec![a.clone(), b.clone()],
+            two_classes(labels.clone()),
+        );
+        let (model, findings) = Mining { most_findings: 1, most_conditions: 2 }
+            .fit(&rows, 1, &Monitor::default())
+            .unwrap();
+        let rule = &model.population.rules[1];
+        let matched: Vec<usize> =
+            (0..2000).filter(|&row| matches(&model, rule, &rows.columns, row)).collect();
+        assert!((0..2000).filter(|&row| planted(row) != matched.contains(&row)).count() < 30);
+        let correct = matched.iter().filter(|&&row| labels[row]).count() as u32;
+        assert_eq!(
+            (rule.action, rule.counts),
+            (1, Counts { matched: matched.len() as u32, correct })
+        );
+        let [tested, right, held_out, _] = findings[1].evidence;
+        assert!(
+            held_out == 1000.0
+                && (0.4..0.6).contains(&(tested / matched.len() as f64))
+                && right > 0.8 * tested
+        );
+    }
+}

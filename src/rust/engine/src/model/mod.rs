@@ -23,3 +23,6 @@ pub mod public {
     pub use super::stored::Model;
     pub use super::term::{Term, Test};
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,8 +1,8 @@
 //! One IF-THEN rule.
 
 use crate::data::condition::{Condition, Literal};
+pub use crate::data::numbers::Slope;
 use crate::kernels::bits::Counts;
-use crate::kernels::votes::ramp;
 use serde::{Deserialize, Serialize};
 
 /// Which search made a rule.
@@ -14,27 +14,6 @@ pub enum Origin {
     Greedy,
     /// The Michigan cycle: covering and the genetic algorithm.
     Evolved,
-}
-
-/// Makes a rule add its weight for each unit that a number lies past `from`, as far as `to`.
-/// Beyond `to` the rule adds no more, so no prediction runs away outside the training range.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Slope {
-    pub variable: usize,
-    pub from: f64,
-    pub to: f64,
-}
-
-impl Slope {
-    /// What the weight is multiplied by where the number is `x`.
-    pub fn per(&self, x: f64) -> f64 {
-        ramp(x, self.from, self.to)
-    }
-
-    pub fn length(&self) -> f64 {
-        (self.to - self.from).abs()
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

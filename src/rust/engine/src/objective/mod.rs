@@ -16,3 +16,6 @@ pub fn for_outcome(outcome: &Outcome) -> Box<dyn Objective> {
         Outcome::Classes { count, .. } => Box::new(softmax::Softmax { classes: *count }),
     }
 }
+
+#[cfg(test)]
+mod tests;

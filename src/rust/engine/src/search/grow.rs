@@ -27,9 +27,8 @@ pub struct Effort {
     pub blocks: usize,
     /// The most conditions in a rule.
     pub depth: usize,
-    /// The factor by which a literal must raise the squared z-score, and the amount.
+    /// The factor by which a literal must raise the squared z-score.
     pub margin: f32,
-    pub least_rise: f32,
 }
 
 pub struct Grower<'a> {
@@ -100,8 +99,7 @@ impl<'a> Grower<'a> {
         while room > 0 && self.rows.is_mixed() {
             let (value, literal) =
                 self.best(&Step::new(&self.rows, odds, effort.share, random), effort, random);
-            let least =
-                if rule.is_empty() { 0.0 } else { reached * effort.margin + effort.least_rise };
+            let least = if rule.is_empty() { 0.0 } else { reached * effort.margin };
             tries += 1;
             if let Some(literal) = literal.filter(|_| value > least) {
                 (reached, room) = (value, room - 1);
@@ -149,5 +147,60 @@ impl<'a> Grower<'a> {
             let code = codes[row][index % BLOCK] as u8;
             (code.wrapping_sub(low) <= span) & (code >= least)
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{index, mixed, rows_of};
+
+    #[test]
+    fn narrowing_keeps_the_rows_that_pass_any_literal() {
+        let examples = mixed(200);
+        let data = index(&examples);
+        let mut grower = Grower::new(&data, &Filter::default());
+        for literal in 0..2 * data.encoder.width() as Literal {
+            grower.rows.positive = (0..200).collect();
+            grower.narrow(literal);
+            assert!(
+                grower.rows.positive.iter().map(|&row| row as usize).eq(rows_of(&data, &[literal]))
+            );
+        }
+    }
+
+    #[test]
+    fn a_rule_parts_the_sample_within_what_the_filter_allows() {
+        let examples = mixed(500);
+        let data = index(&examples);
+        let wanted = |row: &u32| {
+            data.columns[1].value(*row as usize) > 2.0
+                && data.columns[2].value(*row as usize) == 1.0
+        };
+        let (positive, negative) = (0..500).partition(wanted);
+        let sample = GradientSample { positive, negative };
+        let effort = Effort { share: 1.0, blocks: 1, depth: 6, margin: 1.01 };
+        let grow = |filter: &Filter| {
+            Grower::new(&data, filter).grow(
+                Condition::default(),
+                &sample,
+                &effort,
+                &mut crate::runtime::random::stream(1),
+            )
+        };
+        assert!(
+            rows_of(&data, &grow(&Filter::default()))
+                .into_iter()
+                .eq(sample.positive.iter().map(|&row| row as usize))
+        );
+        for filter in [
+            Filter { barred: vec![2], ..Filter::default() },
+            Filter { most_conditions: Some(1), ..Filter::default() },
+        ] {
+            assert!(
+                filter.allows(&data.encoder, &grow(&filter))
+                    && !filter.allows(&data.encoder, &grow(&Filter::default()))
+            );
+        }
     }
 }

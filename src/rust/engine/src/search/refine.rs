@@ -119,8 +119,7 @@ impl<'a> Searcher<'a> {
             let share =
                 if start.is_empty() && attempt > 0 { self.params.column_share } else { 1.0 };
             let margin = 1.0 + self.params.margin;
-            let effort =
-                Effort { share, blocks: BLOCKS, depth: self.depth, margin, least_rise: 0.0 };
+            let effort = Effort { share, blocks: BLOCKS, depth: self.depth, margin };
             let grown = self.grower.grow(start, &self.sample, &effort, random);
             self.challenge(&mut best, &grown, scores);
         }

@@ -155,7 +155,6 @@ impl Plan {
                 blocks: NARROW_BLOCKS,
                 depth: params.depth,
                 margin: 1.0 + params.margin,
-                least_rise: params.least_rise,
             },
             slopes,
             ample_rules: params.ample_rules.max(data.rows() as f64),

@@ -310,8 +310,7 @@ impl<'a> Distiller<'a> {
             } else {
                 trial.sums.gradient
             };
-            let gain =
-                task.judge.newton_gain(Sums { gradient, ..trial.sums }) - cost;
+            let gain = task.judge.newton_gain(Sums { gradient, ..trial.sums }) - cost;
             if best.as_ref().is_none_or(|best| gain > best.1) {
                 best = Some((trial, gain));
             }

@@ -54,3 +54,21 @@ impl Inverse {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::assert_near;
+
+    #[test]
+    fn it_stays_the_inverse_as_rows_come_and_go() {
+        let matrix = [[4.0, 1.0, 2.0], [1.0, 3.0, 0.5], [2.0, 0.5, 5.0]];
+        let mut inverse = Inverse::default();
+        (0..3).for_each(|row| {
+            inverse.push(inverse.project(&matrix[row][..row], matrix[row][row], 0.0))
+        });
+        assert_near(&inverse.times(&matrix[1]), &[0.0, 1.0, 0.0], 1e-12);
+        assert_near(&inverse.remove(1), &[0.25, 0.0], 1e-12);
+        assert_near(&inverse.times(&[2.0, 5.0]), &[0.0, 1.0], 1e-12);
+    }
+}

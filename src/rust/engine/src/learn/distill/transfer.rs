@@ -126,11 +126,23 @@ impl TransferSet {
             seen[0] - said[0] as f32
         };
         let numbers = if objective.is_quadratic() { self.real_rows } else { 0 };
-        let (limit, excess) = huber(&(0..numbers).map(residual).collect::<Vec<_>>(), &self.examples.weights, params.huber);
+        let (limit, excess) = huber(
+            &(0..numbers).map(residual).collect::<Vec<_>>(),
+            &self.examples.weights,
+            params.huber,
+        );
         Ok(Target::new(objective, self.examples.rows(), |row, out| {
             predict(row, &mut said);
             objective.target(&self.examples.outcome, row, out);
-            let hard = if row < self.real_rows { 1.0 - if objective.is_quadratic() { params.regression_soft } else { params.soft_label_weight } } else { 0.0 };
+            let hard = if row < self.real_rows {
+                1.0 - if objective.is_quadratic() {
+                    params.regression_soft
+                } else {
+                    params.soft_label_weight
+                }
+            } else {
+                0.0
+            };
             for (seen, said) in out.iter_mut().zip(said.iter().map(|&said| said as f32)) {
                 *seen = said + hard * ((*seen - said).clamp(-limit, limit) + excess);
             }
@@ -145,7 +157,8 @@ fn huber(residuals: &[f32], weights: &[f32], reach: f32) -> (f32, f32) {
         return (f32::INFINITY, 0.0);
     }
     let mean = |of: &dyn Fn(f32) -> f32| {
-        let terms = residuals.iter().zip(weights).map(|(&r, &w)| (f64::from(w * of(r)), f64::from(w)));
+        let terms =
+            residuals.iter().zip(weights).map(|(&r, &w)| (f64::from(w * of(r)), f64::from(w)));
         let (sum, weight) = terms.fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         (sum / weight) as f32
     };

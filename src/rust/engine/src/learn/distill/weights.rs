@@ -115,7 +115,8 @@ impl<'a> Weights<'a> {
         let projection = self.project(&voter, self.voters.len(), scratch);
         let gradient =
             sign * voter.dot(&scores.gradients) - dot(&projection.coefficients, gradients);
-        Trial { voter,
+        Trial {
+            voter,
             sums: Sums { gradient: gradient as f32, hessian: projection.rest as f32 },
             projection,
         }
