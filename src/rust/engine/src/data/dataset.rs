@@ -112,8 +112,9 @@ impl<'a> Dataset<'a> {
         slope.and_then(|own| Some(self.numbers(own.variable)?.1.ramp(own.from, own.to)))
     }
 
-    pub fn is_regression(&self) -> bool {
-        matches!(self.outcome, Outcome::Values(_))
+    /// 1 up to a hundred columns, and more beyond: the best of very many looks good by chance.
+    pub fn breadth(&self) -> f32 {
+        (self.encoder.columns.len() as f32).log(100.0).max(1.0).powi(2)
     }
 
     pub fn base_rate(&self, class: usize) -> f64 {

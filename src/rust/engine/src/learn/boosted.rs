@@ -3,7 +3,7 @@
 
 use super::boosting::ensemble::Ensemble;
 use super::boosting::interactions::{self, InteractionParams};
-use super::boosting::params::{BoostingParams, Plan};
+use super::boosting::params::{BoostingParams, Plan, TeacherParams};
 use super::distill::compaction::Compaction;
 use super::distill::params::DistillParams;
 use super::distill::thresholds;
@@ -35,6 +35,8 @@ parameters! {
         binning: BinningParams = BinningParams::default(),
         /// The whole population.
         boosting: BoostingParams = BoostingParams::default(),
+        /// The same, where it is only to teach a page.
+        teacher: TeacherParams = TeacherParams::default(),
         /// The GA.
         interactions: InteractionParams = InteractionParams::default(),
         /// The page.
@@ -79,18 +81,13 @@ impl Boosting {
         let objective = objective::for_outcome(&data.outcome);
         let target = Target::observed(&*objective, &data.outcome);
         let offsets = start.map(|m| m.predictor().scores(&data.columns, monitor)).transpose()?;
-        let (settings, mut params) = (self.settings.clone(), self.tuning.boosting);
-        if self.size != Size::Whole {
-            params.members = 4;
-            params.least_progress = self.tuning.distill.teacher_progress;
-            params.sample_growth = 0.5;
-            params.least_amount = 0.001;
-            params.rate *= self.tuning.distill.teacher_rate;
-            params.regression_rate *= self.tuning.distill.teacher_rate;
-            params.large_members = self.tuning.distill.teacher_members;
-        }
-        let plan = Plan::new(data, &*objective, &settings, params, self.slopes);
-        let (settings, offsets) = (&settings, offsets.as_deref());
+        let (settings, tuning, offsets) = (&self.settings, &self.tuning, offsets.as_deref());
+        let params = if self.size == Size::Whole {
+            tuning.boosting
+        } else {
+            tuning.teacher.applied_to(tuning.boosting)
+        };
+        let plan = Plan::new(data, &*objective, settings, params, self.slopes);
         let ensemble = Ensemble { data, target: &target, settings, filter, plan: &plan, offsets };
         let mut boosted = ensemble.run(&[], random, monitor)?;
         let evolved = interactions::evolve(

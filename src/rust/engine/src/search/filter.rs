@@ -1,6 +1,6 @@
 //! Which conditions a search may use. Every search asks here, the GA too.
 
-use crate::data::encoder::{BinnedColumn, Encoder};
+use crate::data::encoder::Encoder;
 use serde::{Deserialize, Serialize};
 
 /// The default allows everything.
@@ -15,10 +15,6 @@ pub struct Filter {
 impl Filter {
     pub fn allows_variable(&self, variable: usize) -> bool {
         self.barred.binary_search(&variable).is_err()
-    }
-
-    pub fn columns<'a>(&self, encoder: &'a Encoder) -> impl Iterator<Item = &'a BinnedColumn> {
-        encoder.columns.iter().filter(|column| self.allows_variable(column.variable))
     }
 
     pub fn allows(&self, encoder: &Encoder, condition: &[u32]) -> bool {

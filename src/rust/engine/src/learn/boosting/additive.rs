@@ -46,11 +46,11 @@ pub fn fit(
     let mut effects: Vec<_> = (0..scores.objective().columns()).map(|_| new()).collect();
     let mut steps = vec![0.0; scores.gradients.len()];
     let mut spreads = vec![0.0; data.encoder.columns.len()];
-    for _ in 0..plan.params.sweeps {
+    for _ in 0..plan.params.additive.sweeps {
         for (action, effects) in effects.iter_mut().enumerate() {
             scores.compute_gradients(action);
             let quadratic = scores.objective().is_quadratic();
-            let rate = if quadratic { 1.0 } else { plan.params.additive_rate };
+            let rate = if quadratic { 1.0 } else { plan.params.additive.rate };
             let weighted = scores.gradients.iter().zip(&scores.hessians).filter(|(_, h)| **h > 0.0);
             let dispersion = if quadratic {
                 weighted.map(|(g, h)| g * g / h).sum::<f32>() / scores.sums.hessian
@@ -100,7 +100,7 @@ impl<'a> Effect<'a> {
         };
         let (last, mut bends) = (codes - 1, vec![0, codes - 1]);
         for parts in std::iter::successors(Some(2), |parts| Some(parts * 2))
-            .take_while(|&parts| parts <= plan.params.knots)
+            .take_while(|&parts| parts <= plan.params.additive.pieces)
         {
             for knot in (1..parts).step_by(2).map(|part| (last * part + parts / 2) / parts) {
                 if !bends.contains(&knot) {
@@ -147,12 +147,12 @@ impl<'a> Effect<'a> {
         };
         let bins: Vec<Sums> = by_code.iter().zip(&self.values).map(without).collect();
         let mut change = if data.encoder.columns[self.column].is_nominal() {
-            random_effects(&bins, dispersion, plan.params.level_ridge)
+            random_effects(&bins, dispersion)
         } else {
             self.piecewise_linear(&bins, dispersion, plan)
         };
         for (change, value) in change.iter_mut().zip(&mut self.values) {
-            *change = rate * (plan.params.additive_share * *change - *value);
+            *change = rate * (*change - *value);
             *value += *change;
         }
         change
@@ -165,11 +165,17 @@ impl<'a> Effect<'a> {
             [missing].into_iter().chain(self.places[1..].iter().map(|&x| value(x))).collect()
         };
         let hinges = self.bends.iter().filter(|&&knot| knot != self.codes - 1).map(|&knot| {
-            let least = if knot == 0 { plan.params.linear_z } else { plan.params.hinge_z };
+            let least = if knot == 0 {
+                plan.params.additive.line_doubt
+            } else {
+                plan.params.additive.bend_doubt
+            };
             (basis(&|x| (x - self.knot(knot)).max(0.0), 0.0), least)
         });
-        let steps =
-            [(basis(&|_| 1.0, 1.0), f32::INFINITY), (basis(&|_| 0.0, 1.0), plan.params.linear_z)];
+        let steps = [
+            (basis(&|_| 1.0, 1.0), f32::INFINITY),
+            (basis(&|_| 0.0, 1.0), plan.params.additive.line_doubt),
+        ];
         let dot = |a: &[f32], b: &[f32]| {
             bins.iter().zip(a).zip(b).map(|((bin, a), b)| bin.hessian * a * b).sum::<f32>()
         };
@@ -262,13 +268,13 @@ impl<'a> Effect<'a> {
 }
 
 /// Each level's ridge estimate, with the penalty that the spread between the levels suggests.
-fn random_effects(bins: &[Sums], dispersion: f32, caution: f32) -> Vec<f32> {
+fn random_effects(bins: &[Sums], dispersion: f32) -> Vec<f32> {
     let seen = bins.iter().filter(|bin| bin.hessian > 0.0);
     let (gradient, hessian) =
         seen.clone().fold((0.0, 0.0), |(g, h), bin| (g + bin.gradient, h + bin.hessian));
     let centred = |bin: &Sums| bin.gradient - bin.hessian * gradient / hessian;
     let excess: f32 = seen.map(|bin| centred(bin).powi(2) / bin.hessian - dispersion).sum();
-    let ridge = caution * dispersion * hessian / excess;
+    let ridge = dispersion * hessian / excess;
     bins.iter()
         .map(|bin| if excess > 0.0 { centred(bin) / (bin.hessian + ridge) } else { 0.0 })
         .collect()

@@ -19,6 +19,8 @@ use crate::search::filter::Filter;
 const FEWEST_TO_HOLD_OUT: usize = 24;
 /// Between two looks at the held-out rows come this many rounds, and one for as many done.
 const ROUNDS_BETWEEN_CHECKS: usize = 6;
+/// Rounds are kept while the held-out loss has given back no more than this share of its gain.
+const OVERSHOOT: f64 = 0.2;
 
 pub struct Ensemble<'a> {
     pub data: &'a Dataset<'a>,
@@ -58,7 +60,7 @@ impl<'a> Ensemble<'a> {
         loop {
             let metrics = try_parallel_map(members.iter_mut().enumerate(), |(index, member)| {
                 if history.is_empty() {
-                    member.start(evolved, index % self.plan.params.additive_every == 0, monitor)?;
+                    member.start(evolved, self.plan.all_additive || index % 2 == 0, monitor)?;
                 }
                 rounds.clone().try_for_each(|round| member.round(round + 1, monitor))?;
                 Ok(member.assess())
@@ -117,17 +119,14 @@ impl<'a> Ensemble<'a> {
         let then = history
             .iter()
             .rfind(|then| then.rounds * 3 / 2 + self.plan.params.patience <= now.rounds);
-        let least = share * now.held_out.loss
-            + amount
-                * null_loss
-                * (now.held_out.loss / null_loss).powf(self.plan.params.amount_power);
+        let least = share * now.held_out.loss + amount * null_loss;
         then.is_some_and(|then| then.held_out.loss - now.held_out.loss <= least)
     }
 
     /// Averaging undoes a little overfitting, so rounds somewhat past the best are kept.
     fn last_good(&self, history: &[Checkpoint], null_loss: f64) -> usize {
         let best = history.iter().map(|own| own.held_out.loss).fold(f64::INFINITY, f64::min);
-        let bearable = best + self.plan.params.overshoot * (null_loss - best).max(0.0);
+        let bearable = best + OVERSHOOT * (null_loss - best).max(0.0);
         let good =
             |own: &Checkpoint| own.held_out.loss <= bearable || !self.settings.early_stopping;
         history.iter().rposition(good).unwrap_or(0)

@@ -19,25 +19,27 @@ use crate::runtime::random::{self, Random};
 parameters! {
     /// How much time the GA gets, and what counts as a find.
     pub struct InteractionParams {
-        /// .
+        /// The first turn's events for each row, on discrete columns of which nothing is explained.
+        /// They fall with the cube of what is, as a solved problem needs no GA.
         events_per_row: f64 = 0.25,
-        /// .
-        blind_events_per_row: f64 = 2.0,
-        /// .
-        least_events: usize = 16,
-        /// .
+        /// Further events whatever the rows. On a small table boosting overfits before it finds an
+        /// interaction, and events are cheap.
+        small_table_events: f64 = 400.0,
+        /// Further events on any columns where boosting found nothing at all, as on a parity.
+        blind_events: f64 = 3000.0,
+        /// The z-score of one rule's gradient: more than the best of the GA's tries has by chance.
         least_z_score: f32 = 5.0,
-        /// .
+        /// The z-score that the rules' votes must reach on rows that the GA has not seen.
         held_out_z_score: f32 = 4.0,
-        /// .
-        small_events: f64 = 400.0,
-        /// .
+        /// The standard errors by which fitness falls short of a rule's accuracy.
         confidence: f64 = 3.0,
-        /// .
+        /// The Michigan cycle.
         cycle: CycleParams = CycleParams::default(),
     }
 }
 
+/// A shorter turn would not repay setting the cycle up.
+const FEWEST_EVENTS: usize = 16;
 /// Deep interactions show in this many rows, and more would only slow the search.
 const MOST_ROWS: usize = 50_000;
 /// Columns with more bits than this take part by their median alone, which keeps states short.
@@ -133,10 +135,10 @@ pub fn evolve(
         / data.encoder.columns.len().max(1) as f64;
     let hopeful = discrete.powi(2)
         * (unexplained.powi(3) * params.events_per_row * rows as f64
-            + unexplained * params.small_events);
-    let blind = unexplained.powi(32) * params.blind_events_per_row * rows.min(1500) as f64;
+            + unexplained * params.small_table_events);
+    let blind = unexplained.powi(32) * params.blind_events.min(2.0 * rows as f64);
     let mut events = (hopeful + blind) as usize;
-    if events < params.least_events || bits.is_empty() {
+    if events < FEWEST_EVENTS || bits.is_empty() {
         return Ok(Vec::new());
     }
     let drawn = random::sample(data.rows(), rows, random);
@@ -147,16 +149,22 @@ pub fn evolve(
     let held_out = bits::collect(data.rows(), |row| member.scores.weights[row] == 0.0);
     let scores = &mut member.scores;
     scores.weights[..data.rows()].copy_from_slice(&data.weights);
-    let mut cycle_on = |scores: &mut Scores, seen: Vec<u64>| {
+    let mut cycle_on = |scores: &mut Scores, seen: Vec<u64>, screen: bool| {
+        let quality = GradientSigns::new(scores, &drawn, seen, params.confidence);
         let space =
             SearchSpace::new(bitmaps, bits.clone()).filtered(ensemble.filter, &data.encoder);
-        let quality = GradientSigns::new(scores, &drawn, seen, params.confidence);
-        MichiganCycle::new(space, quality, ensemble.settings, params.cycle, random::fork(random))
+        let space = if screen { space.screened(&quality.niches[0], monitor)? } else { space };
+        Ok(MichiganCycle::new(
+            space,
+            quality,
+            ensemble.settings,
+            params.cycle,
+            random::fork(random),
+        ))
     };
-    let mut cycle = cycle_on(
-        scores,
-        bits::collect(rows, |row| !bits::contains(&held_out, drawn[row] as usize)),
-    );
+    let seen = bits::collect(rows, |row| !bits::contains(&held_out, drawn[row] as usize));
+    // Screening every pair of bits is worth it if it costs less than the first turn.
+    let mut cycle = cycle_on(scores, seen, bits.len() < 4 * events)?;
     let mut left = ensemble.settings.events(ensemble.settings.n_epochs, rows);
     let (mut explained, mut reached) = (0, params.held_out_z_score);
     let found = loop {
@@ -179,7 +187,7 @@ pub fn evolve(
         (explained, reached, events) = (covered, reached.max(z_score), events + events / 2);
     };
     // The held-out rows have had their say, and may now help.
-    let mut last = cycle_on(scores, bits::full(rows));
+    let mut last = cycle_on(scores, bits::full(rows), false)?;
     last.adopt(cycle.population().map(|own| own.rule()), monitor)?;
     last.run(events.min(rows), monitor)?;
     let cover = last.perfect_cover();

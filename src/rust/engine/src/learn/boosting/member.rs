@@ -75,7 +75,7 @@ impl<'a> Member<'a> {
         )
     }
 
-    /// Gives the GA's rules their weights, or without any fits the additive model.
+    /// Gives the GA's rules their weights, and then perhaps fits the additive model.
     pub fn start(&mut self, evolved: &[Rule], additive: bool, monitor: &Monitor) -> Result<()> {
         self.rules = evolved.to_vec();
         for _ in 0..ADOPTION.0 {
@@ -87,10 +87,7 @@ impl<'a> Member<'a> {
             self.scores.normalise();
         }
         let effects = self.data.encoder.columns.len() * self.scores.objective().columns();
-        if additive
-            && effects <= MOST_ADDITIVE_EFFECTS
-            && self.data.rows() as f32 >= self.plan.params.additive_rows
-        {
+        if additive && effects <= MOST_ADDITIVE_EFFECTS {
             let additive =
                 additive::fit(self.data, self.filter, self.plan, &mut self.scores, monitor)?;
             self.rules.extend(additive.rules);
@@ -139,7 +136,7 @@ impl<'a> Member<'a> {
     fn step(&mut self, rule: &Condition, rate: f32) -> f64 {
         self.data.bitmaps.match_into(rule, &mut self.matched);
         let within = self.scores.within(&self.matched);
-        let newton = |sums: Sums| rate * sums.step(self.plan.damping, self.plan.ridge);
+        let newton = |sums: Sums| rate * sums.step(self.plan.damping, self.plan.params.ridge);
         let (inside, outside) = (newton(within), newton(self.scores.sums - within));
         if inside <= outside || rule.is_empty() {
             return 0.0;
@@ -170,7 +167,7 @@ impl<'a> Member<'a> {
             Sums { gradient, hessian }
         };
         let (within, total) = (sums(&self.matched), sums(all));
-        let ridge = plan.ridge * total.hessian / self.scores.sums.hessian;
+        let ridge = plan.params.ridge * total.hessian / self.scores.sums.hessian;
         let [outside, inside] =
             [total - within, within].map(|sums| plan.rate * sums.step(plan.damping, ridge));
         if inside > outside && !condition.is_empty() {

@@ -34,6 +34,11 @@ const HINTS: usize = 64;
 /// makes the rare one.
 const COMMON_CLASS: f64 = 0.8;
 
+/// The held-out loss at which `penalty` holds as it stands.
+const USUAL_NOISE: f32 = 0.25;
+/// Where the classes but the commonest are under this share of the rows, only they are evidence.
+const RARE_CLASSES: f64 = 0.1;
+
 pub struct Compaction<'a> {
     pub data: &'a Dataset<'a>,
     pub objective: &'a dyn Objective,
@@ -170,25 +175,22 @@ impl Compaction<'_> {
     /// The fall in loss that a rule must earn. More evidence and more noise both raise it.
     fn penalty(&self, noise: f32) -> f32 {
         let (data, params) = (self.data, self.params);
-        // Where one class is nearly all rows, the evidence lies in the others.
         let commonest =
             (0..data.classes.len()).map(|class| data.base_rate(class)).fold(0.0, f64::max);
-        let share =
-            if self.objective.is_quadratic() { 1.0 } else { (10.0 * (1.0 - commonest)).min(1.0) };
+        let share = if self.objective.is_quadratic() {
+            1.0
+        } else {
+            ((1.0 - commonest) / RARE_CLASSES).min(1.0)
+        };
         let thousands = (data.evidence() * share) as f32 / 1000.0;
-        let penalty = params.least_penalty
-            + params.penalty * thousands.powf(params.penalty_growth) * (4.0 * noise).powf(0.4);
-        // The best of very many useless conditions looks good by chance.
-        let breadth = (data.encoder.columns.len() as f32).log(100.0).max(1.0).powi(2);
-        penalty
-            * breadth
-            * if self.objective.is_quadratic() {
-                params.regression_penalty * noise.sqrt()
-            } else if self.objective.columns() > 1 {
-                params.softmax_penalty
-            } else {
-                1.0
-            }
+        let growth =
+            thousands.powf(params.penalty_growth) * (noise / USUAL_NOISE).powf(params.noise_growth);
+        let scale = if self.objective.is_quadratic() {
+            params.regression_penalty * noise.sqrt()
+        } else {
+            1.0
+        };
+        (params.least_penalty + params.penalty * growth) * data.breadth() * scale
     }
 }
 

@@ -4,53 +4,47 @@ use crate::search::refine::RefineParams;
 
 parameters! {
     pub struct DistillParams {
-        /// .
-        least_penalty: f32 = 0.85,
-        /// .
-        penalty: f32 = 0.55,
-        /// .
+        /// The nats of loss that a rule must earn on the smallest table, as in Akaike's criterion.
+        least_penalty: f32 = 0.7,
+        /// The further nats for a thousand rows. This sets the length of a page.
+        penalty: f32 = 0.62,
+        /// The power of the rows by which that grows. Below 1, more data gives a few more rules.
         penalty_growth: f32 = 0.75,
-        /// .
+        /// The power of the held-out loss by which it grows: noise calls for fewer rules.
+        noise_growth: f32 = 0.4,
+        /// What the penalty is multiplied by under squared error, where it is in variances.
         regression_penalty: f32 = 0.66,
-        /// .
-        softmax_penalty: f32 = 1.0,
-        /// .
-        condition_share: f32 = 0.2,
-        /// .
+        /// The share of a rule's penalty that each of its conditions must earn.
+        condition_share: f32 = 0.14,
+        /// The conditions that a slope counts as. With fewer, slopes stand in for constants.
+        slope_cost: f32 = 2.0,
+        /// The share of the nats that name a set of levels that the set must earn.
         set_penalty: f32 = 0.35,
-        /// .
-        ridge: f32 = 0.08,
-        /// .
+        /// Keeps the weight of a rule without a mistake finite.
+        ridge: f32 = 0.12,
+        /// As in boosting, but less, as a page takes whole steps.
         damping: f32 = 0.2,
-        /// .
+        /// The most conditions in a rule on a small table.
         depth: usize = 6,
-        /// .
-        sample_rows: f32 = 400.0,
-        /// .
+        /// The rows that a rule is grown on, for a thousand. It grows with their square root.
+        sample_rows: f32 = 600.0,
+        /// Rules grown in the search for a new one.
         tries: usize = 6,
-        /// .
-        variations: usize = 4,
-        /// .
+        /// Rules grown in the search for a variation of one.
+        variations: usize = 3,
+        /// How often every rule is searched again, given the others.
         revisions: usize = 2,
-        /// .
+        /// Crosses of rows that the teacher labels. They fill the gaps in a small table.
         crosses: usize = 3000,
-        /// .
+        /// The weight of a cross beside that of a real row.
         cross_weight: f32 = 0.65,
-        /// .
-        soft_label_weight: f32 = 0.5,
-        /// .
-        huber: f32 = 8.0,
-/// .
-regression_soft: f32 = 0.2,
-        /// .
-        slope_cost: f32 = 1.5,
-        /// .
-        teacher_members: usize = 2,
-        /// .
-        teacher_progress: f64 = 0.01,
-/// .
-teacher_rate: f32 = 1.2,
-        /// .
+        /// The teacher's share in a real row's class.
+        soft_label_weight: f32 = 0.45,
+        /// Its share in a number. Less, as the teacher is flat where a page can draw a line.
+        soft_value_weight: f32 = 0.3,
+        /// Residuals are clipped at this many times their mean size, so that outliers get no rule.
+        residual_limit: f32 = 6.0,
+        /// The careful search.
         refine: RefineParams = RefineParams::default(),
     }
 }

@@ -129,14 +129,14 @@ impl TransferSet {
         let (limit, excess) = huber(
             &(0..numbers).map(residual).collect::<Vec<_>>(),
             &self.examples.weights,
-            params.huber,
+            params.residual_limit,
         );
         Ok(Target::new(objective, self.examples.rows(), |row, out| {
             predict(row, &mut said);
             objective.target(&self.examples.outcome, row, out);
             let hard = if row < self.real_rows {
                 1.0 - if objective.is_quadratic() {
-                    params.regression_soft
+                    params.soft_value_weight
                 } else {
                     params.soft_label_weight
                 }
