@@ -29,6 +29,7 @@ rlcs_caret <- function() {
       variables <- rlcs_importance(object)$variables
       data.frame(Overall = variables$importance, row.names = variables$variable)
     },
+    predictors = function(x, ...) used_variables(x),
     levels = function(x) x$obsLevels,
     sort = function(x) x[order(x$max_rules), , drop = FALSE]
   )

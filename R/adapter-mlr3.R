@@ -15,19 +15,15 @@ rlcs_mlr3 <- function(type = "classif") {
         threads = paradox::p_int(1L, tags = c("train", "threads"))
       ),
       predict_types = c("response", if (classify) "prob"),
-      feature_types = c(
-        "logical",
-        "integer",
-        "numeric",
-        "character",
-        "factor",
-        "ordered",
-        "POSIXct"
+      feature_types = intersect(
+        c("logical", "integer", "numeric", "character", "factor", "ordered", "POSIXct", "Date"),
+        mlr3::mlr_reflections$task_feature_types
       ),
       properties = c(
         "weights",
         "missings",
         "importance",
+        "selected_features",
         if (classify) c("twoclass", "multiclass")
       ),
       packages = "RLCS",
@@ -55,7 +51,9 @@ rlcs_mlr3 <- function(type = "classif") {
   R6::R6Class(
     "LearnerRLCS",
     inherit = if (classify) mlr3::LearnerClassif else mlr3::LearnerRegr,
-    public = list(initialize = initialize, importance = importance),
+    public = list(initialize = initialize, importance = importance, selected_features = function() {
+      used_variables(self$model)
+    }),
     private = list(.train = train, .predict = predict_task)
   )$new()
 }

@@ -75,8 +75,9 @@ register_parsnip <- function() {
     parsnip::set_model_engine(model, mode, "RLCS")
     parsnip::set_dependency(model, "RLCS", "RLCS", mode)
     fit <- list(
-      interface = "data.frame",
-      protect = c("x", "y", "weights"),
+      # For any other interface, parsnip would drop the rows that have gaps.
+      interface = "formula",
+      protect = c("formula", "data", "weights"),
       func = c(pkg = "RLCS", fun = "rlcs"),
       defaults = list(task = mode)
     )

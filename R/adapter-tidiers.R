@@ -33,7 +33,7 @@ glance.rlcs <- function(x, ...) {
     kind = schema_of(x)$kind,
     n_rules = length(rules_of(x)),
     mean_conditions = mean(rule_code(x)$conditions),
-    n_variables = length(unique(rule_clauses(x)$clauses$variable)),
+    n_variables = length(used_variables(x)),
     nobs = x$rows
   )
 }

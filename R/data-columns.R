@@ -55,7 +55,12 @@ column_places <- function(names, wanted, arg) {
   }
   if (anyNA(places)) {
     absent <- wanted[is.na(places)]
-    abort("data", "`{arg}` has no column {quoted(absent)}. It has {quoted(names)}.")
+    abort(
+      "data",
+      "`{arg}` has no column {quoted(absent)}. It has {quoted(names)}.",
+      if (length(names) == 1L) "If it was read from a file, is `sep` right?",
+      if (any(c("X.1", "...2") %in% names)) "If the file has a title above its header, use `skip`."
+    )
   }
   twice <- if (anyDuplicated(names)) intersect(names[places], names[duplicated(names)])
   if (length(twice) > 0L) {

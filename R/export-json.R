@@ -42,5 +42,5 @@ rlcs_read_json <- function(path) {
   }
   read <- engine(engine_read_json(readBin(path, "raw", file.size(path))))
   schema <- do.call(new_schema, read[names(formals(new_schema))])
-  check_model(new_model(read$found, schema, read$rows))
+  check_model(new_model(c(read$found, read["evidence"]), schema, read$rows))
 }

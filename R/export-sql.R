@@ -29,7 +29,7 @@ rlcs_to_sql <- function(model) {
 
 warn_of_text_columns <- function(model) {
   encoder <- schema_of(model)$encoder
-  used <- unique(rule_clauses(model)$clauses$variable)
+  used <- match(used_variables(model), encoder$name)
   used <- used[encoder$format[used] %in% c(number_formats, names(date_orders)[-1L])]
   if (length(used) > 0L) {
     warn(

@@ -3,7 +3,9 @@
 #' Looks for short descriptions of rows in which one class is unusually common. Half of the rows
 #' are searched, and the other half test each finding (a one-sided Fisher test, adjusted by Holm's
 #' method over all findings tested). A finding is searched and tested only on rows that no earlier
-#' finding for its class matches, so findings do not repeat one another.
+#' finding for its class matches, so findings do not repeat one another. Its class must also be
+#' commoner in it than overall. Copies and `groups` are kept on one side of the split, and the test
+#' counts independent rows, as in [rlcs()].
 #'
 #' A numeric outcome has two classes: `"high"` (above its mean) and `"low"`.
 #'
@@ -53,13 +55,11 @@ rlcs_mine <- function(
   model <- bare_model(new_rule_table(mined$found$pop, mined$found$terms, schema))
   worded <- rule_code(model)
   counts <- rule_statistics(rules_of(model))
-  log_p <- stats::phyper(
-    mined$correct - 1,
-    mined$in_class,
-    mined$rows - mined$in_class,
-    mined$matched,
-    lower.tail = FALSE,
-    log.p = TRUE
+  # A finding must beat both the rows that earlier findings left, and all the rows.
+  first <- match(counts$action, counts$action)
+  log_p <- pmax(
+    fisher_log_p(mined, mined$in_class, mined$rows),
+    fisher_log_p(mined, mined$in_class[first], mined$rows[first])
   )
   findings <- data.frame(
     rule = worded$code,
@@ -70,5 +70,16 @@ rlcs_mine <- function(
     held_out_accuracy = mined$correct / mined$matched,
     p_adjusted = stats::p.adjust(exp(log_p), "holm")
   )[order(log_p), ]
-  `rownames<-`(findings[findings$p_adjusted <= alpha, ], NULL)
+  `rownames<-`(findings[findings$p_adjusted <= alpha & findings$lift > 1, ], NULL)
+}
+
+# One-sided, against `rows` of which `in_class` have the finding's class. Counts of independent rows
+# need not be whole, and are rounded against the finding.
+fisher_log_p <- function(mined, in_class, rows) {
+  down <- function(x) floor(x + 1e-3)
+  up <- function(x) ceiling(x - 1e-3)
+  hits <- down(mined$correct)
+  misses <- up(mined$matched - mined$correct)
+  others <- pmax(down(rows - in_class), misses)
+  stats::phyper(hits - 1, up(in_class), others, hits + misses, lower.tail = FALSE, log.p = TRUE)
 }

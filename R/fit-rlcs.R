@@ -35,6 +35,14 @@
 #' * With `groups`, no copies are looked for. A group is held out whole. It counts as one row if its
 #'   outcomes are equal, and for more as far as they vary (the design effect).
 #'
+#' @section Continuing:
+#' With `pre_trained_lcs`, give only the new rows. They may bring new classes, columns, levels and
+#' ranges. The model keeps what it knew in proportion to the evidence behind it, by rehearsing rows
+#' that it draws and labels itself (Robins 1995); its rules stay as they are unless the new rows
+#' show better ones. Its counts cover all rows so far; for a new rule the earlier rows' part is an
+#' estimate. Its learning curve and held-out loss remain those of the first fit. Where the earlier
+#' rows are still at hand, a fit to all of them is more accurate, and shorter.
+#'
 #' @param formula Formula that names the outcome and the predictors, such as `y ~ .`,
 #'   `y ~ a + b` or `factor(y) ~ . - id`. It is read as by [terms()], and each column in
 #'   a term is a predictor. Predictors are not transformed.
@@ -51,10 +59,14 @@
 #' @param groups Vector with a value for each row, or the bare name of a column, which is then no
 #'   predictor. Rows with one value, such as a customer's visits, are not independent.
 #' @param balance Logical: give all classes the same total weight.
-#' @param pre_trained_lcs An `rlcs` model to continue from, which is not changed. Its variables,
-#'   cuts and levels are kept.
+#' @param pre_trained_lcs An `rlcs` model to continue from, which is not changed. The predictors
+#'   must include its own.
 #' @inheritParams rlcs_train_sl
 #' @return An [rlcs model][rlcs_model].
+#' @references Kish L (1965). *Survey Sampling*. Wiley.
+#'
+#' Robins A (1995). Catastrophic forgetting, rehearsal and pseudorehearsal. *Connection Science*,
+#' 7(2), 123-146.
 #' @seealso [predict.rlcs()], [rlcs_rules()], [rlcs_explain()], [plot.rlcs()], [rlcs_mine()]
 #' @examples
 #' model <- rlcs(Species ~ ., iris)
@@ -114,7 +126,8 @@ rlcs.default <- function(
   known <- schema_of(start) %||%
     list(kind = if (!is.null(task)) check_choice(task, model_kinds[1:2]))
   table <- table_examples(data, roles, arg, known, weights, balance, groups$value, extend = TRUE)
-  train(table$examples, table$schema, start, plan, threads, verbose)
+  fit <- if (is.null(start)) train else continue
+  fit(table$examples, table$schema, start, plan, threads, verbose)
 }
 
 as_roles <- function(y, predictors) {

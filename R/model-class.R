@@ -4,8 +4,8 @@
 #' whole. Its first class says its kind: `rlcs_classification`, `rlcs_regression`, `rlcs_states` or
 #' `rlcs_policy`. Its elements are `format` (the integer version), `pop`, `baseline` (each class's
 #' score before any rule votes), `curve` (the learning curve, a data frame), `rows` (the number of
-#' training rows) and `held_out_loss` (boosting's squared error on held-out rows, as a share of the
-#' baseline's; otherwise `NULL`).
+#' training rows), `evidence` (how many independent rows they are worth) and `held_out_loss`
+#' (boosting's loss on held-out rows, as a share of the baseline's; otherwise `NULL`).
 #'
 #' `model$pop` is an `rlcs_population`: a list of rules, best first, that carries the class labels
 #' and the variables. Choose rules with `[` and join them with `c()`;
@@ -57,6 +57,7 @@ new_model <- function(found, schema, rows) {
     baseline = found$baseline,
     curve = list2DF(found$curve),
     rows = as.double(rows),
+    evidence = round(found$evidence %||% as.double(rows), 1L),
     held_out_loss = found$held_out_loss
   )
   structure(model, class = c(paste0("rlcs_", schema$kind), "rlcs"))
@@ -98,7 +99,8 @@ check_model <- function(
   ensure(inherits(model, paste0("rlcs_", schema$kind)), "its class does not fit its rules")
   ensure(identical(names(schema$encoder), encoder_fields), "its variables are not described")
   ensure(length(parts[["baseline"]]) == length(schema$labels), "its baseline does not fit")
-  ensure(is_number(parts[["rows"]]) && is.data.frame(parts[["curve"]]), "a part is missing")
+  counted <- is_number(parts[["rows"]]) && is_number(parts[["evidence"]])
+  ensure(counted && is.data.frame(parts[["curve"]]), "a part is missing")
   if (!schema$kind %in% kinds) {
     abort(
       "argument",

@@ -19,6 +19,10 @@ rule_clauses <- function(model) {
   found
 }
 
+used_variables <- function(model) {
+  schema_of(model)$encoder$name[sort(unique(rule_clauses(model)$clauses$variable))]
+}
+
 # What a gap in each variable counts as, or NA if it stays a gap.
 gap_values <- function(encoder) replace(encoder$typical, !fills_gaps(encoder), NA)
 

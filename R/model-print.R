@@ -16,7 +16,7 @@
 #' @export
 print.rlcs <- function(x, n = 40, ...) {
   model <- check_model(x)
-  write_text(c(paste("<rlcs>", headline(model)), baseline_lines(model)))
+  write_text(c(paste("<rlcs>", headline(model)), baseline_lines(model), lack_of_rules(model)))
   invisible(print_first(model, n) %||% x)
 }
 
@@ -71,6 +71,32 @@ write_text <- function(lines) writeLines(lines, useBytes = in_c_locale())
 print.rlcs_rule <- function(x, ...) {
   print(list2DF(unclass(x)), digits = 3L, row.names = FALSE)
   invisible(x)
+}
+
+# Why a model from rlcs() has no rule, or NULL.
+lack_of_rules <- function(model) {
+  loss <- model$held_out_loss
+  if (length(rules_of(model)) > 0L || is.null(loss)) {
+    return(NULL)
+  }
+  encoder <- schema_of(model)$encoder
+  varies <- encoder$missing |
+    lengths(encoder$levels) > 1L |
+    !(encoder$low == encoder$high) %in% TRUE
+  varies[lengths(encoder$levels) == 1L & !encoder$missing | encoder$kind == "empty"] <- FALSE
+  cause <- if (!any(varies)) {
+    "no predictor varies"
+  } else if (model$evidence < 24) {
+    "there are too few rows to tell a pattern from chance"
+  } else if (loss > 0.98) {
+    "none predicted held-out rows better than the baseline"
+  } else {
+    "none was strong enough for a short model (`max_rules = Inf` keeps weak ones)"
+  }
+  worth <- if (model$evidence < 0.9 * model$rows) {
+    paste("The rows count as", count_of(round(model$evidence), "independent row"), "in all.")
+  }
+  strwrap(c(paste0("No rule was kept, as ", cause, ". Every row gets the same prediction."), worth))
 }
 
 count_of <- function(n, noun) {

@@ -55,7 +55,7 @@ progress_bar <- function(env) {
 
 announce <- function(model, verbose) {
   if (isTRUE(verbose)) {
-    message("Learned ", headline(model), ".")
+    message("Learned ", headline(model), ".", sprintf("\n%s", lack_of_rules(model)))
   }
   model
 }

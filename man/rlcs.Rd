@@ -55,8 +55,8 @@ rules with constant weights.}
 
 \item{run_params}{List from \code{\link[=RLCS_hyperparameters]{RLCS_hyperparameters()}}.}
 
-\item{pre_trained_lcs}{An \code{rlcs} model to continue from, which is not changed. Its variables,
-cuts and levels are kept.}
+\item{pre_trained_lcs}{An \code{rlcs} model to continue from, which is not changed. The predictors
+must include its own.}
 
 \item{threads}{Whole number, or \code{NULL} for \code{getOption("RLCS.threads")} or else all cores.}
 
@@ -109,12 +109,28 @@ outcomes are equal, and for more as far as they vary (the design effect).
 }
 }
 
+\section{Continuing}{
+
+With \code{pre_trained_lcs}, give only the new rows. They may bring new classes, columns, levels and
+ranges. The model keeps what it knew in proportion to the evidence behind it, by rehearsing rows
+that it draws and labels itself (Robins 1995); its rules stay as they are unless the new rows
+show better ones. Its counts cover all rows so far; for a new rule the earlier rows' part is an
+estimate. Its learning curve and held-out loss remain those of the first fit. Where the earlier
+rows are still at hand, a fit to all of them is more accurate, and shorter.
+}
+
 \examples{
 model <- rlcs(Species ~ ., iris)
 model
 predict(model, iris[c(1, 51, 101), ])
 
 rlcs(mpg ~ ., mtcars, max_rules = 3)
+}
+\references{
+Kish L (1965). \emph{Survey Sampling}. Wiley.
+
+Robins A (1995). Catastrophic forgetting, rehearsal and pseudorehearsal. \emph{Connection Science},
+7(2), 123-146.
 }
 \seealso{
 \code{\link[=predict.rlcs]{predict.rlcs()}}, \code{\link[=rlcs_rules]{rlcs_rules()}}, \code{\link[=rlcs_explain]{rlcs_explain()}}, \code{\link[=plot.rlcs]{plot.rlcs()}}, \code{\link[=rlcs_mine]{rlcs_mine()}}

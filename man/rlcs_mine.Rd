@@ -51,7 +51,9 @@ are over all rows.
 Looks for short descriptions of rows in which one class is unusually common. Half of the rows
 are searched, and the other half test each finding (a one-sided Fisher test, adjusted by Holm's
 method over all findings tested). A finding is searched and tested only on rows that no earlier
-finding for its class matches, so findings do not repeat one another.
+finding for its class matches, so findings do not repeat one another. Its class must also be
+commoner in it than overall. Copies and \code{groups} are kept on one side of the split, and the test
+counts independent rows, as in \code{\link[=rlcs]{rlcs()}}.
 }
 \details{
 A numeric outcome has two classes: \code{"high"} (above its mean) and \code{"low"}.

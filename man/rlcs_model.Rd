@@ -10,8 +10,8 @@ A model of class \code{rlcs} is plain R data. It holds no training rows, and \co
 whole. Its first class says its kind: \code{rlcs_classification}, \code{rlcs_regression}, \code{rlcs_states} or
 \code{rlcs_policy}. Its elements are \code{format} (the integer version), \code{pop}, \code{baseline} (each class's
 score before any rule votes), \code{curve} (the learning curve, a data frame), \code{rows} (the number of
-training rows) and \code{held_out_loss} (boosting's squared error on held-out rows, as a share of the
-baseline's; otherwise \code{NULL}).
+training rows), \code{evidence} (how many independent rows they are worth) and \code{held_out_loss}
+(boosting's loss on held-out rows, as a share of the baseline's; otherwise \code{NULL}).
 }
 \details{
 \code{model$pop} is an \code{rlcs_population}: a list of rules, best first, that carries the class labels

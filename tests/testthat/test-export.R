@@ -61,6 +61,29 @@ test_that("SQL follows spellings and first gaps, and tells of columns that it ca
   expect_warning(rlcs_to_sql(rlcs(nchar(price) ~ price + paid, data)), '"price" from text')
 })
 
+test_that("SQL, JSON and explanations follow slopes and sets of levels", {
+  skip_if_not_installed("RSQLite")
+  data <- seeded(data.frame(
+    x = runif(1500, -5, 5),
+    z = runif(1500),
+    shop = sample(letters, 1500, TRUE)
+  ))
+  data$y <- 3 * abs(data$x + 1) + 8 * (data$shop %in% letters[1:12]) * data$z + rnorm(1500)
+  model <- rlcs(y ~ ., data)
+  rules <- rlcs_rules(model)
+  expect_gte(sum(rules$per != "1"), 2)
+  expect_match(rules$rule, "%in% c(", fixed = TRUE, all = FALSE)
+  test <- expand.grid(x = c(-99, -3, 0, 2.5, 99, NA), z = c(0.3, 7, NA), shop = c("a", "z", "new"))
+  suppressWarnings({
+    expected <- drop(oracle_scores(model, rlcs_prepare(model, test)))
+    parts <- rlcs_explain(model, test)
+    read <- rlcs_read_json(rlcs_write_json(model, withr::local_tempfile()))
+    expect_equal(predict(read, test), expected)
+  })
+  expect_equal(in_sqlite(model, test), expected)
+  expect_equal(as.vector(rowsum(parts$contribution, parts$row)), expected)
+})
+
 test_that("every kind of model comes back from JSON as it was", {
   data <- awkward_table(300)
   models <- list(

@@ -26,6 +26,35 @@ test_that("shuffled labels give no findings", {
   expect_gte(sum(findings == 0), 19)
 })
 
+test_that("p-values are adjusted for all the findings tested", {
+  # Each class has one perfect finding, tested on 20 of 80 held-out rows.
+  data <- data.frame(x = gl(4, 40), y = gl(4, 40))
+  found <- seeded(rlcs_mine(y ~ x, data))
+  expect_equal(found$p_adjusted * choose(80, 20), rep(4, 4))
+})
+
+test_that("copies, visits and groups give no findings in noise, and hide no real one", {
+  for (seed in 1:4) {
+    people <- seeded(data.frame(matrix(runif(900), 300), y = runif(300) < 0.4), seed)
+    copies <- people[sample(300, 2000, TRUE), ]
+    expect_equal(nrow(rlcs_mine(y ~ ., copies)), 0)
+    expect_equal(nrow(rlcs_mine(y ~ ., cbind(copies, spent = runif(2000)))), 0)
+    visits <- data.frame(who = rep(1:100, 20), x = runif(100) + runif(2000) / 1e3, z = runif(2000))
+    visits$y <- runif(2000) < runif(100)
+    expect_equal(nrow(rlcs_mine(y ~ ., visits, groups = who)), 0)
+  }
+  visits$y <- runif(2000) < 0.2 + 0.5 * (visits$z > 0.5)
+  expect_match(rlcs_mine(y ~ ., visits, groups = who)$rule[[1]], "^z ")
+})
+
+test_that("a finding is above its class's overall rate", {
+  data <- seeded(data.frame(plan = sample(c("a", "b", "c"), 3000, TRUE)))
+  data$y <- runif(3000) < c(a = 0.9, b = 0.25, c = 0.01)[data$plan]
+  found <- rlcs_mine(y ~ ., data)
+  expect_gte(nrow(found), 2)
+  expect_gt(min(found$lift), 1)
+})
+
 test_that("a numeric outcome is high or low", {
   found <- seeded(rlcs_mine(Petal.Length ~ ., iris))
   high <- found[found$class == "high", ][1, ]

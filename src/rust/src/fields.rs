@@ -123,7 +123,7 @@ pub fn optional_reals(values: impl IntoIterator<Item = Option<f64>>) -> Robj {
 pub fn failure(error: &Error) -> Robj {
     let class = match error {
         Error::Interrupted => "jump",
-        Error::TooLarge { .. } => "size",
+        Error::TooLarge { .. } | Error::OutOfMemory => "size",
         Error::Damaged(_) => "model",
         Error::NewerFormat(_) => "format",
         Error::Input(_) => "data",

@@ -66,6 +66,9 @@ impl<'a> Labelled<'a> {
     /// `data` has `frame`, `weights`, perhaps `groups`, and `y`: numbers, or codes from 1 for that many `classes`.
     pub fn new(data: &'a Robj, encoder: &Robj) -> Result<Self> {
         let data = Fields::new(data)?;
+        // The outcome is copied before the work, and its reserve, begin.
+        let bytes = 8 * data.get("y")?.len();
+        Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory)?;
         let outcome = match data.reals("y") {
             Ok(values) => Outcome::Values(values.to_vec()),
             Err(_) => Outcome::Classes {
@@ -80,6 +83,19 @@ impl<'a> Labelled<'a> {
             weights: data.reals("weights")?,
             groups: data.integers("groups").ok().map(bytemuck::cast_slice),
         })
+    }
+
+    /// A bound on the bytes that a fit asks for between two looks at its monitor: a copy or an
+    /// index of the rows, and their scores.
+    pub fn headroom(&self) -> usize {
+        self.headroom_with(0)
+    }
+
+    /// The same for a fit that makes `more` rows of its own.
+    pub fn headroom_with(&self, more: usize) -> usize {
+        let rows = self.frame.rows + more;
+        let cells = rows * self.variables.len();
+        (8 * cells).max((20 * cells).min(1 << 28)) + rows * (160 + 24 * self.outcome.scores())
     }
 
     pub fn examples(&self, monitor: &Monitor) -> Result<Examples<'_>> {

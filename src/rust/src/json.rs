@@ -80,6 +80,7 @@ fn engine_write_json(model: Robj, schema: Robj, rows: f64) -> List {
             labels: owned(schema.strings("labels")?),
             label_type: schema.string("label_type")?.into(),
             rows: rows as u32,
+            evidence: Some(Fields::new(&model)?.number("evidence")?),
             senses: schema.string("senses")?.into(),
             inputs: inputs(&Fields::new(&model)?.part("encoder")?)?,
             terms,
@@ -101,6 +102,7 @@ fn engine_read_json(json: &[u8]) -> List {
             senses = document.senses,
             encoder = export_inputs(&document.inputs),
             rows = f64::from(document.rows),
+            evidence = document.evidence.unwrap_or(f64::from(document.rows)),
             found = export(&Model { terms: document.terms, population: document.population })
         ))
     })

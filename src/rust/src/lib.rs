@@ -3,9 +3,11 @@
 // The package is called RLCS, and extendr names its entry points after it.
 #![allow(non_snake_case)]
 
+mod continuing;
 mod fields;
 mod frame;
 mod json;
+mod memory;
 mod model;
 mod reading;
 mod session;
@@ -15,6 +17,7 @@ mod worlds;
 
 extendr_api::extendr_module! {
     mod RLCS;
+    use continuing;
     use json;
     use reading;
     use settings;

@@ -3,7 +3,7 @@
 use crate::fields::{answer, integer_vector, real_vector};
 use crate::frame::Frame;
 use crate::model::View;
-use crate::session::Session;
+use crate::session::{Session, long_places, long_reals};
 use extendr_api::prelude::*;
 use rlcs_engine::{Clause, Column, Monitor, Predictor, Result, cover_pattern};
 
@@ -17,8 +17,11 @@ pub fn apply<T: Send>(
     let (frame, predictor, variables) =
         (Frame::new(frame)?, view.predictor()?, view.variables.len());
     // A variable costs a row about as much as 32 votes do.
-    let cells = frame.rows.saturating_mul(8 * variables + predictor.votes.len() / 4);
+    let (votes, scores) = (predictor.votes.len(), predictor.baseline.len());
+    let cells = frame.rows.saturating_mul(8 * variables + votes / 4 + scores);
+    // The pairs of one batch of rows with the rules, or all the scores.
     Session::new(session)?
+        .needing(16 * votes * frame.rows.min(1024) + 8 * frame.rows * scores)
         .run_sized(cells, |monitor| work(&predictor, &frame.columns(variables)?, monitor))
 }
 
@@ -29,7 +32,7 @@ fn engine_classify(model: Robj, frame: Robj, sentinels: bool, session: Robj) -> 
         let classes = apply(&View::new(&model)?, &frame, &session, |model, rows, monitor| {
             model.classes(rows, sentinels, monitor)
         })?;
-        Ok(integer_vector(classes.into_iter().map(|class| class + 1)))
+        long_places(classes.into_iter())
     })
 }
 
@@ -37,9 +40,10 @@ fn engine_classify(model: Robj, frame: Robj, sentinels: bool, session: Robj) -> 
 #[extendr]
 fn engine_score(model: Robj, frame: Robj, softmax: bool, session: Robj) -> List {
     answer(|| {
-        apply(&View::new(&model)?, &frame, &session, |model, rows, monitor| {
+        let scores = apply(&View::new(&model)?, &frame, &session, |model, rows, monitor| {
             if softmax { model.probabilities(rows, monitor) } else { model.scores(rows, monitor) }
-        })
+        })?;
+        long_reals(scores.into_iter())
     })
 }
 
@@ -51,9 +55,9 @@ fn engine_matches(model: Robj, frame: Robj, session: Robj) -> List {
             model.matches(rows, monitor)
         })?;
         Ok(list!(
-            row = integer_vector(pairs.iter().map(|pair| pair.0 + 1)),
-            rule = integer_vector(pairs.iter().map(|pair| pair.1 + 1)),
-            vote = real_vector(pairs.iter().map(|pair| pair.2))
+            row = long_places(pairs.iter().map(|pair| pair.0))?,
+            rule = long_places(pairs.iter().map(|pair| pair.1))?,
+            vote = long_reals(pairs.iter().map(|pair| pair.2))?
         ))
     })
 }

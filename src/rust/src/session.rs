@@ -1,6 +1,7 @@
 //! Runs the engine on its own threads, while R's thread hears interrupts and serves the cluster.
 
 use crate::fields::{Fields, elements};
+use crate::memory::Reserve;
 use extendr_api::prelude::*;
 use rlcs_engine::{Error, Monitor, Result};
 use std::ffi::c_void;
@@ -28,6 +29,21 @@ fn call(function: &Robj, argument: Robj) -> Result<Robj> {
     evaluate(&Language::from_values([function, &argument]).into())
 }
 
+/// An R vector that may be too long for R's memory. R's error is then held as a jump.
+pub fn long_reals(values: impl ExactSizeIterator<Item = f64>) -> Result<Robj> {
+    let mut vector = evaluate(&lang!("double", values.len() as f64))?;
+    vector.as_real_slice_mut().into_iter().flatten().zip(values).for_each(|(out, x)| *out = x);
+    Ok(vector)
+}
+
+/// The same for places, which R counts from 1.
+pub fn long_places(places: impl ExactSizeIterator<Item = u32>) -> Result<Robj> {
+    let mut vector = evaluate(&lang!("integer", places.len() as f64))?;
+    let slots = vector.as_integer_slice_mut().into_iter().flatten();
+    slots.zip(places).for_each(|(out, place)| *out = place as i32 + 1);
+    Ok(vector)
+}
+
 pub type Parcels = Vec<Vec<u8>>;
 
 /// The engine's line to R's thread.
@@ -46,6 +62,8 @@ pub struct Session<'a> {
     /// 0 for all the cores that the process may use.
     threads: usize,
     pub seed: u64,
+    /// The most bytes that the work asks for between two looks at its monitor.
+    headroom: usize,
     /// An R function of the number of steps done.
     progress: Option<&'a Robj>,
     pub cluster: Option<&'a Robj>,
@@ -57,9 +75,14 @@ impl<'a> Session<'a> {
         Ok(Self {
             threads: session.count("threads")?,
             seed: session.number("seed")? as u64,
+            headroom: 0,
             progress: session.optional("progress"),
             cluster: session.optional("cluster"),
         })
+    }
+
+    pub fn needing(self, headroom: usize) -> Self {
+        Self { headroom, ..self }
     }
 
     /// Runs work of about `cells` simple steps, on R's thread if that is over at once.
@@ -80,6 +103,7 @@ impl<'a> Session<'a> {
         &self,
         work: impl FnOnce(&Monitor, &Line) -> Result<T> + Send,
     ) -> Result<T> {
+        let _reserve = Reserve::new(self.headroom)?;
         let (monitor, mut result) = (Monitor::default(), Err(Error::Interrupted));
         let (sender, requests) = mpsc::channel();
         let serve = |pool: &rayon::ThreadPool| {

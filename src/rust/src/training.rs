@@ -1,13 +1,13 @@
 //! The routines that learn from labelled rows.
 
-use crate::fields::{Fields, answer, elements, integer_vector, optional_reals};
+use crate::fields::{Fields, answer, elements, optional_reals, real_vector};
 use crate::frame::{Frame, Labelled};
 use crate::model::{View, export, variables};
 use crate::session::{Line, Session};
 use crate::settings::{learner, team};
 use extendr_api::prelude::*;
 use rlcs_engine::{
-    Cluster, Error, Examples, Finding, Job, Mining, Model, Result, Summary, check_size, ensure,
+    Cluster, Error, Examples, Job, Mining, Model, Result, Summary, check_size, ensure,
 };
 
 #[extendr]
@@ -21,6 +21,7 @@ fn engine_summarise(frame: Robj, encoder: Robj, session: Robj) -> List {
     answer(|| {
         let (frame, variables) = (Frame::new(&frame)?, variables(&encoder)?);
         let found = Session::new(&session)?
+            .needing(8 * frame.rows)
             .run_sized(frame.rows * variables.len() / 8, |monitor| {
                 Summary::of_all(&frame.columns(variables.len())?, &variables, monitor)
             })?;
@@ -33,11 +34,17 @@ fn engine_summarise(frame: Robj, encoder: Robj, session: Robj) -> List {
     })
 }
 
+/// The lists that R's `new_model()` takes, with the independent rows behind the model.
+pub fn with_evidence(model: &Model, evidence: f64) -> List {
+    let parts = export(model).as_list().unwrap_or_default();
+    List::from_pairs(parts.iter().chain([("evidence", evidence.into())]).collect::<Vec<_>>())
+}
+
 fn in_transit(error: postcard::Error) -> Error {
     Error::Input(format!("A message to or from the cluster could not be read: {error}."))
 }
 
-fn on_cluster(line: &Line, jobs: &[(&Job, &Examples)]) -> Result<Vec<Model>> {
+pub fn on_cluster(line: &Line, jobs: &[(&Job, &Examples)]) -> Result<Vec<Model>> {
     let parcels = jobs.iter().map(|job| postcard::to_stdvec(job).map_err(in_transit));
     let replies = line.dispatch(parcels.collect::<Result<_>>()?)?;
     replies.iter().map(|reply| postcard::from_bytes(reply).map_err(in_transit)).collect()
@@ -52,11 +59,13 @@ fn engine_train(data: Robj, encoder: Robj, start: Robj, plan: Robj, session: Rob
         let fitting = || View::fitting(&start, &data.variables, data.outcome.scores());
         let start = (!start.is_null()).then(fitting).transpose()?;
         let (seed, remote) = (session.seed, session.cluster.is_some());
-        let trained = session.run(|monitor, line| {
-            let cluster: Cluster = &|jobs| on_cluster(line, jobs);
-            team.fit(&data.examples(monitor)?, start, remote.then_some(cluster), seed, monitor)
+        let (trained, evidence) = session.needing(data.headroom()).run(|monitor, line| {
+            let (examples, cluster): (_, Cluster) =
+                (data.examples(monitor)?, &|jobs| on_cluster(line, jobs));
+            let trained = team.fit(&examples, start, remote.then_some(cluster), seed, monitor)?;
+            Ok((trained, examples.evidence()))
         })?;
-        Ok(export(&trained))
+        Ok(with_evidence(&trained, evidence))
     })
 }
 
@@ -65,7 +74,9 @@ fn engine_train(data: Robj, encoder: Robj, start: Robj, plan: Robj, session: Rob
 fn engine_run_agent(parcel: &[u8], session: Robj) -> List {
     answer(|| {
         let (job, examples): (Job, Examples) = postcard::from_bytes(parcel).map_err(in_transit)?;
-        let trained = Session::new(&session)?.run(|monitor, _| job.run(&examples, monitor))?;
+        let trained = Session::new(&session)?
+            .needing(8 * parcel.len())
+            .run(|monitor, _| job.run(&examples, monitor))?;
         Ok(Raw::from_bytes(&postcard::to_stdvec(&trained).map_err(in_transit)?))
     })
 }
@@ -80,9 +91,11 @@ fn engine_merge(data: Robj, encoder: Robj, models: Robj, plan: Robj, session: Ro
         ensure(!models.is_empty(), "there is none to merge")?;
         let fitting = |model| View::fitting(model, &data.variables, data.outcome.scores());
         let models = models.iter().map(fitting).collect::<Result<_>>()?;
-        let merged = session
-            .run(|monitor, _| learner.merge(models, &data.examples(monitor)?, seed, monitor))?;
-        Ok(export(&merged))
+        let (merged, evidence) = session.needing(data.headroom()).run(|monitor, _| {
+            let examples = data.examples(monitor)?;
+            Ok((learner.merge(models, &examples, seed, monitor)?, examples.evidence()))
+        })?;
+        Ok(with_evidence(&merged, evidence))
     })
 }
 
@@ -93,15 +106,16 @@ fn engine_mine(data: Robj, encoder: Robj, most: f64, depth: f64, session: Robj) 
         let (data, session) = (Labelled::new(&data, &encoder)?, Session::new(&session)?);
         let mining = Mining { most_findings: most as usize, most_conditions: depth as usize };
         let seed = session.seed;
-        let (model, found) =
-            session.run(|monitor, _| mining.fit(&data.examples(monitor)?, seed, monitor))?;
-        let count = |field: fn(&Finding) -> u32| integer_vector(found.iter().map(field));
+        let (model, found) = session
+            .needing(data.headroom())
+            .run(|monitor, _| mining.fit(&data.examples(monitor)?, seed, monitor))?;
+        let count = |place: usize| real_vector(found.iter().map(|own| own.evidence[place]));
         Ok(list!(
             found = export(&model),
-            matched = count(|finding| finding.confirmation.matched),
-            correct = count(|finding| finding.confirmation.correct),
-            rows = count(|finding| finding.background.matched),
-            in_class = count(|finding| finding.background.correct)
+            matched = count(0),
+            correct = count(1),
+            rows = count(2),
+            in_class = count(3)
         ))
     })
 }

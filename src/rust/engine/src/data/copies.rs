@@ -122,7 +122,8 @@ impl Search<'_> {
             return Ok(Some(cases));
         }
         // Separate cases do not all come in multiples of one number: the table was stacked.
-        let stacked = times > 1 && !alike && columns.len() == self.examples.columns.len();
+        let stacked =
+            times > 1 && cases.1 > patterns.1 && columns.len() == self.examples.columns.len();
         let mut seen = vec![0; cases.1];
         let stack = |&case: &u32| {
             seen[case as usize] += 1;

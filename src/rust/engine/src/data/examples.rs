@@ -89,7 +89,7 @@ impl<'a> Examples<'a> {
     }
 
     /// The number of independent rows that these are worth. Penalties follow it.
-    pub(crate) fn evidence(&self) -> f64 {
+    pub fn evidence(&self) -> f64 {
         self.weights.iter().map(|&weight| f64::from(weight)).sum()
     }
 

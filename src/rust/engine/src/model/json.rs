@@ -41,6 +41,8 @@ pub struct Document<I = Input> {
     /// The R type in which a world takes its actions.
     pub label_type: String,
     pub rows: u32,
+    /// How many independent rows they are worth, if that is known.
+    pub evidence: Option<f64>,
     /// For a policy of a built-in world, its game.
     pub senses: String,
     pub inputs: Vec<I>,
@@ -102,6 +104,7 @@ impl Document {
             labels: old.labels,
             label_type: old.label_type,
             rows: old.rows,
+            evidence: None,
             senses: old.senses,
             inputs: old.inputs.into_iter().map(Input::from).collect(),
             terms: model.terms,
@@ -122,5 +125,96 @@ impl Document {
         let own = [&self.kind, &self.outcome, &self.label_type, &self.senses];
         let has_nul = names.chain(&self.labels).chain(own).any(|text| text.contains('\0'));
         ensure(!has_nul, "a name holds a NUL character")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::term::Test;
+    use crate::{Column, Monitor};
+    use serde_json::{Value, json};
+
+    fn rule(condition: Value, weight: f64) -> Value {
+        json!({"condition": condition, "action": 0, "weight": weight, "coverage": 0.5, "error": 0.0,
+               "counts": {"matched": 4, "correct": 3}, "numerosity": 1, "first_seen": 1})
+    }
+
+    /// Written as `inst/model-format.md` says, and not by this crate.
+    fn by_hand() -> Value {
+        let mut sloped = rule(json!([0, 1]), 0.5);
+        sloped["slope"] = json!({"variable": 0, "from": 2.0, "to": 6.0});
+        json!({
+            "format": 2, "kind": "regression", "outcome": "y", "labels": ["y"], "rows": 9,
+            "label_type": "character", "senses": "", "evidence": 7.5,
+            "inputs": [
+                {"name": "x", "kind": "number", "levels": [], "missing": true, "typical": 0.1,
+                 "low": 0.0, "high": 6.0, "format": ",", "aliases": []},
+                {"name": "é\"", "kind": "factor", "levels": ["a", "b", "c"], "missing": false,
+                 "typical": 3.0, "low": null, "high": null, "format": "", "aliases": [["A", 1]]}
+            ],
+            "terms": [
+                {"variable": 0, "test": {"above": 2.0}, "share": 0.5},
+                {"variable": 1, "test": {"in": [1, 3]}, "share": 0.5},
+                {"variable": 0, "test": "missing", "share": 0.1}
+            ],
+            "population": {"rules": [sloped, rule(json!([2]), 0.1 + 0.2)], "baseline": [10.0], "curve": []}
+        })
+    }
+
+    fn read(json: &Value) -> Result<Document> {
+        Document::read(json.to_string().as_bytes())
+    }
+
+    #[test]
+    fn a_file_scores_as_the_format_says_and_comes_back_exactly() {
+        let document = read(&by_hand()).unwrap();
+        let marked = format!("\u{feff}{}", document.write().unwrap());
+        assert_eq!(Document::read(marked.as_bytes()).unwrap(), document);
+        let model = crate::Model { terms: document.terms, population: document.population };
+        let rows = [Column::real(&[1.0, 3.0, 9.0, 9.0, f64::NAN]), Column::whole(&[1, 1, 3, 2, 2])];
+        let scores = model.predictor().scores(&rows, &Monitor::default()).unwrap();
+        assert_eq!(scores, [10.0, 10.5, 12.0, 10.0, 10.0 + (0.1 + 0.2)]);
+    }
+
+    #[test]
+    fn damage_is_refused() {
+        let edits = [
+            ("/format", json!(0)),
+            ("/outcome", json!("a\0")),
+            ("/inputs/0/kind", json!("other")),
+            ("/inputs/1/typical", json!(4.0)),
+            ("/inputs/1/typical", json!(1.5)),
+            ("/inputs/1/aliases/0/1", json!(4)),
+            ("/inputs/1/aliases/0/0", json!("\0")),
+            ("/terms/0/variable", json!(1)),
+            ("/terms/1/test/in", json!([3, 1])),
+            ("/terms/1/test/in", json!([4])),
+            ("/population/baseline", json!([])),
+            ("/population/rules/0/condition", json!([3])),
+            ("/population/rules/0/action", json!(1)),
+            ("/population/rules/0/slope/variable", json!(1)),
+        ];
+        for (path, value) in edits {
+            let mut json = by_hand();
+            *json.pointer_mut(path).unwrap() = value;
+            assert!(matches!(read(&json), Err(Error::Damaged(_))), "{path}");
+        }
+        assert_eq!(read(&json!({"format": 3})), Err(Error::NewerFormat(3)));
+    }
+
+    #[test]
+    fn format_1_is_restated_with_no_typical_values() {
+        let mut old = by_hand();
+        old.as_object_mut().unwrap().retain(|name, _| name != "terms" && name != "evidence");
+        let input = |name, cuts| json!({"name": name, "kind": "logical", "levels": [], "missing": true, "cuts": cuts});
+        old["format"] = json!(1);
+        old["inputs"] = json!([input("never", json!([])), input("flag", json!([0.0]))]);
+        old["population"]["rules"] = json!([rule(json!([3]), 1.0)]);
+        let document = read(&old).unwrap();
+        assert_eq!((document.format, document.evidence), (FORMAT, None));
+        assert_eq!([&document.inputs[0].kind, &document.inputs[1].kind], ["empty", "logical"]);
+        assert_eq!(document.inputs[1].typical, None);
+        assert_eq!((document.terms[0].variable, &document.terms[0].test), (1, &Test::Above(0.0)));
     }
 }

@@ -127,7 +127,12 @@ impl Predictor<'_> {
             };
             batches(share, BATCH).map(batch).collect::<Result<Vec<_>>>()
         })?;
-        Ok(shares.into_iter().flatten().collect::<Vec<_>>().concat())
+        // Nothing bounds the number of matches, so this may be more than memory holds.
+        let (parts, mut all) = (shares.into_iter().flatten().collect::<Vec<_>>(), Vec::new());
+        let length = parts.iter().map(Vec::len).sum();
+        all.try_reserve_exact(length).map_err(|_| crate::Error::OutOfMemory)?;
+        parts.into_iter().for_each(|part| all.extend(part));
+        Ok(all)
     }
 }
 

@@ -6,6 +6,8 @@ pub enum Error {
     Interrupted,
     #[error("The data is too large: it has {found} {what}, and the limit is {limit}.")]
     TooLarge { what: &'static str, found: usize, limit: usize },
+    #[error("There is not enough memory for this. Try fewer rows or columns at a time.")]
+    OutOfMemory,
     #[error("The model is damaged: {0}.")]
     Damaged(String),
     #[error("The model has format {0}, which needs a newer version of RLCS.")]

@@ -12,5 +12,5 @@ pub mod random;
 pub mod public {
     pub use super::error::{Error, Result, ensure};
     pub use super::limits::check as check_size;
-    pub use super::monitor::Monitor;
+    pub use super::monitor::{Monitor, OUT_OF_MEMORY};
 }

@@ -3,6 +3,9 @@
 use crate::{Error, Result};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+/// Memory belongs to the process, so all work stops when its allocator sets this.
+pub static OUT_OF_MEMORY: AtomicBool = AtomicBool::new(false);
+
 #[derive(Debug, Default)]
 pub struct Monitor {
     stopped: AtomicBool,
@@ -15,6 +18,9 @@ impl Monitor {
     }
 
     pub fn check(&self) -> Result<()> {
+        if OUT_OF_MEMORY.load(Relaxed) {
+            return Err(Error::OutOfMemory);
+        }
         if self.stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 

@@ -1,1 +1,0 @@
-//! Continues a model on new rows.
