@@ -2,8 +2,8 @@
 #'
 #' `rlcs_compact()` finds fewer rules that vote like the model. For an [rlcs()] model it searches
 #' short rules anew and refits their weights. For a model of states it keeps the rules that add
-#' most to the vote, and refits their numerosities. For a policy it keeps the rules that decide a
-#' move.
+#' most to the vote, and refits their numerosities. For a policy it keeps the decision list, so no
+#' action changes; a lower `max_rules` drops the rules that decide least.
 #'
 #' `rlcs_merge()` joins models trained apart, as a team of [agents][rlcs_agents] does. Their
 #' rules are weighed again on `data`, and evolved together. Each `rlcs()` model may have its own

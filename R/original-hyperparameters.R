@@ -9,9 +9,9 @@
 #'   it from the data.
 #' @param rd_trigger Whole number: exposures between events of the genetic algorithm, so that an
 #'   epoch is `rows / rd_trigger` events.
-#' @param mutation_probability Number from 0 to 1: for each position of a mutating offspring, the
-#'   chance that a fixed bit becomes `#`, or a `#` the row's bit. With `NULL`, about one bit goes
-#'   and one comes.
+#' @param mutation_probability Number from 0 to 1: for each position, the chance that a fixed bit
+#'   becomes `#`, or a `#` the row's bit. With `NULL`, about one bit goes and one comes. An
+#'   offspring mutates when it would be a copy of an earlier rule.
 #' @param parents_selection_mode String: `"tournament"` or `"roulette"`.
 #' @param tournament_pressure Whole number: the size of a tournament.
 #' @param n_epochs Whole number: the most passes over the data.

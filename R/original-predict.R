@@ -47,7 +47,7 @@ rlcs_predict_sl <- function(test_env_df, lcs, verbose = FALSE) {
 #' @export
 get_match_set <- function(instance_state, lcs) {
   model <- check_model(lcs, c("states", "policy"), bare = TRUE)
-  frame <- state_frame(instance_state, "instance_state")
+  frame <- model_frame(model, instance_state, "instance_state")
   if (frame$rows != 1L) {
     reject(instance_state, "one state", "instance_state")
   }

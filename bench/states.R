@@ -1,13 +1,16 @@
-# The original's interface: its demos, the multiplexers, prediction and the Rosetta stone.
+# The classifier system of rlcs_train_sl(): the original's demos, standard problems, real data as
+# bits, and what each part of the genetic algorithm is worth.
 
 source("bench/common.R")
 
 trial <- function(train, test, params = RLCS_hyperparameters()) {
+  force(train)
   time <- seconds(model <- rlcs_train_sl(train, params))
   c(
     ms = 1000 * time,
     rules = length(model$pop),
-    accuracy = mean(rlcs_predict_sl(test, model) == test$class)
+    accuracy = mean(rlcs_predict_sl(test, model) == test$class),
+    events = max(model$curve$step)
   )
 }
 
@@ -18,7 +21,7 @@ over_seeds <- function(seeds, run) {
       set.seed(seed)
       run()
     },
-    numeric(3)
+    numeric(4)
   )
 }
 
@@ -59,25 +62,167 @@ report(
   )
 )
 
-multiplexer_row <- function(address_bits, rows) {
-  width <- address_bits + 2^address_bits
-  runs <- over_seeds(1:5, function() {
-    data <- rlcs_multiplexer(address_bits, rows + 10000)
-    data$state <- do.call(paste0, lapply(sample(width), function(i) substr(data$state, i, i)))
-    trial(data[seq_len(rows), ], data[-seq_len(rows), ])
-  })
+as_states <- function(x, class) {
+  data.frame(state = do.call(paste0, as.data.frame(x)), class = as.integer(class))
+}
+
+# A problem is a function that draws `train` and `test`. Only the training labels are flipped.
+sampled <- function(rows, width, truth, noise = 0) {
+  function() {
+    order <- sample(width)
+    draw <- function(rows, noise) {
+      x <- matrix(rbinom(rows * width, 1, 0.5), rows)
+      as_states(x[, order], xor(truth(x), runif(rows) < noise))
+    }
+    list(train = draw(rows, noise), test = draw(10000, 0))
+  }
+}
+
+truth_table <- function(width, truth) {
+  x <- as.matrix(expand.grid(rep(list(0:1), width)))
+  function() list(train = as_states(x, truth(x)), test = as_states(x, truth(x)))
+}
+
+addressed <- function(x, k) x[cbind(seq_len(nrow(x)), k + 1 + x[, 1:k] %*% 2^((k - 1):0))]
+
+mux <- function(k, rows, noise = 0) sampled(rows, k + 2^k, \(x) addressed(x, k), noise)
+
+parities <- function(x, size, count) {
+  sapply(seq_len(count) - 1, \(block) rowSums(x[, size * block + 1:size]) %% 2)
+}
+
+random_tree <- function(rows, width, depth) {
+  function() {
+    asked <- sample(width, 2^depth, TRUE)
+    sampled(rows, width, function(x) {
+      step <- function(node, level) 2 * node + x[cbind(seq_along(node), asked[node])]
+      Reduce(step, seq_len(depth), rep(1, nrow(x))) %% 2
+    })()
+  }
+}
+
+runs_of <- function(problem, seeds, params = RLCS_hyperparameters()) {
+  over_seeds(seeds, \() do.call(trial, c(problem(), list(params))))
+}
+
+problem_row <- function(name, problem, seeds = 1:5) {
+  runs <- runs_of(problem, seeds)
   list(
-    bits = width,
-    rows = rows,
-    "median s" = median(runs["ms", ]) / 1000,
+    problem = name,
+    "mean s" = mean(runs["ms", ]) / 1000,
     "slowest s" = max(runs["ms", ]) / 1000,
     "most rules" = max(runs["rules", ]),
-    "minimal rules" = 2^(address_bits + 1),
     "worst accuracy" = min(runs["accuracy", ])
   )
 }
 
-report("Multiplexers with shuffled bits", Map(multiplexer_row, 5:7, c(10000, 20000, 40000)))
+report(
+  "Standard problems",
+  list(
+    problem_row("majority of 11", truth_table(11, \(x) rowSums(x) > 5)),
+    problem_row("carry of 8 bits", truth_table(8, \(x) x %*% rep(2^(3:0), 2) >= 16)),
+    problem_row("parity of 10", truth_table(10, \(x) rowSums(x) %% 2)),
+    problem_row(
+      "multiplexer of parities",
+      sampled(20000, 18, \(x) addressed(parities(x, 3, 6), 2))
+    ),
+    problem_row("37-bit multiplexer, 10,000 rows", mux(5, 10000)),
+    problem_row("the same, 10% flipped", mux(5, 10000, 0.1)),
+    problem_row("70 bits, 30,000 rows, 10% flipped", mux(6, 30000, 0.1)),
+    problem_row("264 bits, 80,000 rows", mux(8, 80000), 1:2),
+    problem_row("521 bits, 160,000 rows", mux(9, 160000), 1:2),
+    problem_row(
+      "majority of 9 in 30 bits, 10,000 rows, 20% flipped",
+      sampled(1e4, 30, \(x) rowSums(x[, 1:9]) > 4, 0.2),
+      1:3
+    ),
+    problem_row("the same, 100,000 rows", sampled(1e5, 30, \(x) rowSums(x[, 1:9]) > 4, 0.2), 1:3)
+  )
+)
+
+tuned <- function(json) structure(RLCS_hyperparameters(), tuning = sprintf('{"cycle": {%s}}', json))
+
+ablation_row <- function(part, name, problem, params, seeds = 1:20) {
+  with <- runs_of(problem, seeds)
+  without <- runs_of(problem, seeds, params)
+  events <- function(runs) {
+    sprintf("%.0f (%.0f)", mean(runs["events", ]), sd(runs["events", ]) / sqrt(length(seeds)))
+  }
+  list(
+    part = part,
+    problem = name,
+    "events (s.e.)" = events(with),
+    "events without" = events(without),
+    accuracy = mean(with["accuracy", ]),
+    "accuracy without" = mean(without["accuracy", ])
+  )
+}
+
+mux_of_pairs <- sampled(4000, 24, \(x) addressed(parities(x, 2, 6), 2))
+vote_of_pairs <- sampled(6000, 20, \(x) rowSums(parities(x, 2, 5)) > 2)
+report(
+  "The genetic algorithm with one part off",
+  list(
+    ablation_row(
+      "selection",
+      "multiplexer of XORs",
+      mux_of_pairs,
+      RLCS_hyperparameters(tournament_pressure = 1)
+    ),
+    ablation_row("crossover", "majority of 5 XORs", vote_of_pairs, tuned('"crossover_share": 0')),
+    ablation_row(
+      "mutation",
+      "random tree of depth 6",
+      random_tree(3000, 30, 6),
+      RLCS_hyperparameters(mutation_probability = 0),
+      1:60
+    ),
+    ablation_row("transfer", "multiplexer of XORs", mux_of_pairs, tuned('"transfer_share": 0')),
+    ablation_row(
+      "local search",
+      "37-bit multiplexer",
+      mux(5, 3000),
+      tuned('"local_search": false')
+    ),
+    ablation_row(
+      "screening",
+      "37-bit multiplexer, 1,200 rows",
+      mux(5, 1200),
+      tuned('"hint_share": 0')
+    )
+  )
+)
+
+# Both learners get the same bits, from a stone that was cut on the training rows.
+as_bits <- function(states) {
+  bits <- do.call(rbind, strsplit(states$state, ""))
+  data.frame(replace(bits == "1", bits == "_", NA), y = factor(states$class))
+}
+
+rosetta_row <- function(name, data) {
+  folds <- fold_ids(data$y)
+  runs <- sapply(1:5, function(fold) {
+    stone <- rlcs_rosetta_stone(data[folds != fold, ], "y")
+    test <- suppressWarnings(predict(stone, data[folds == fold, ]))
+    boosted <- rlcs(y ~ ., as_bits(stone$model))
+    right <- as.character(suppressWarnings(predict(boosted, as_bits(test)))) == test$class
+    c(
+      trial(stone$model, test),
+      "rlcs() rules" = length(boosted$pop),
+      "rlcs() accuracy" = mean(right)
+    )
+  })
+  data.frame(data = name, t(rowMeans(runs)[rownames(runs) != "events"]), check.names = FALSE)
+}
+
+suite <- open_suite()
+rows <- do.call(rbind, Map(rosetta_row, names(suite), suite))
+means <- Map(
+  \(x, name) if (endsWith(name, "accuracy")) mean(x) else geometric_mean(x),
+  rows[-1],
+  names(rows)[-1]
+)
+report("The open suite through the Rosetta stone", rbind(rows, c(data = "mean", means)))
 
 set.seed(1)
 digits <- mnist_bin01_49b

@@ -28,9 +28,9 @@ it from the data.}
 \item{rd_trigger}{Whole number: exposures between events of the genetic algorithm, so that an
 epoch is \code{rows / rd_trigger} events.}
 
-\item{mutation_probability}{Number from 0 to 1: for each position of a mutating offspring, the
-chance that a fixed bit becomes \verb{#}, or a \verb{#} the row's bit. With \code{NULL}, about one bit goes
-and one comes.}
+\item{mutation_probability}{Number from 0 to 1: for each position, the chance that a fixed bit
+becomes \verb{#}, or a \verb{#} the row's bit. With \code{NULL}, about one bit goes and one comes. An
+offspring mutates when it would be a copy of an earlier rule.}
 
 \item{parents_selection_mode}{String: \code{"tournament"} or \code{"roulette"}.}
 

@@ -53,8 +53,8 @@ An \link[=rlcs_model]{rlcs model}.
 \description{
 \code{rlcs_compact()} finds fewer rules that vote like the model. For an \code{\link[=rlcs]{rlcs()}} model it searches
 short rules anew and refits their weights. For a model of states it keeps the rules that add
-most to the vote, and refits their numerosities. For a policy it keeps the rules that decide a
-move.
+most to the vote, and refits their numerosities. For a policy it keeps the decision list, so no
+action changes; a lower \code{max_rules} drops the rules that decide least.
 }
 \details{
 \code{rlcs_merge()} joins models trained apart, as a team of \link[=rlcs_agents]{agents} does. Their

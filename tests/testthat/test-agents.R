@@ -94,10 +94,51 @@ test_that("rlcs_merge() joins models that were trained apart", {
   halves <- seeded(lapply(split(data, sample(2, 2048, TRUE)), rlcs_train_sl))
   expect_equal(rule_table(rlcs_merge(halves, data))$correct_count, rep(128, 16))
 
-  models <- lapply(1:3, function(seed) seeded(rlcs(mpg ~ ., mtcars), seed))
-  average <- rowMeans(vapply(models, predict, mtcars$mpg, mtcars))
-  expect_equal(predict(rlcs_merge(models, mtcars), mtcars), average, tolerance = 1e-3)
   expect_error(rlcs_merge(list(halves[[1]], rlcs_train_sl(rlcs_mux6())), data), "different")
+})
+
+additive_table <- function(rows) {
+  data <- as.data.frame(matrix(runif(rows * 4), rows))
+  transform(data, y = 1000 + rowSums(sin(3 * data)) + rnorm(rows, sd = 0.05))
+}
+
+r_squared <- function(model, data) 1 - mean((predict(model, data) - data$y)^2) / var(data$y)
+
+test_that("a split by rows or columns loses nothing on effects that add up", {
+  train <- seeded(additive_table(600))
+  test <- additive_table(1000)
+  fit <- function(...) r_squared(rlcs(y ~ ., train, max_rules = Inf, ...), test)
+  alone <- fit()
+  expect_gt(fit(n_agents = 2, split_columns = TRUE), alone - 0.01)
+  expect_gt(fit(n_agents = 8, split_horizontal = TRUE), alone - 0.01)
+})
+
+test_that("merged models may have their own variables, ranges, levels and classes", {
+  data <- seeded(additive_table(600))
+  parts <- list(rlcs(y ~ V1 + V2, data[data$V1 < 0.5, ]), rlcs(y ~ V3 + V4, data[data$V1 > 0.5, ]))
+  expect_gt(r_squared(rlcs_merge(parts, data), additive_table(1000)), 0.95)
+
+  shops <- data.frame(shop = sample(letters[1:6], 600, TRUE), z = runif(600))
+  shops$y <- ifelse(shops$z > 0.5, "big", ifelse(shops$shop < "d", "west", "east"))
+  sites <- lapply(split(shops, shops$shop < "d"), function(site) rlcs(y ~ ., site))
+  merged <- rlcs_merge(sites, shops, max_rules = NULL)
+  expect_equal(as.character(predict(merged, shops)), shops$y)
+  expect_lte(length(merged$pop), 6)
+})
+
+test_that("a merge on few rows keeps what the models learned from many", {
+  models <- seeded(replicate(2, rlcs(y ~ ., additive_table(1000)), simplify = FALSE))
+  test <- additive_table(1000)
+  expect_gt(r_squared(rlcs_merge(models, test[1:30, ]), test), r_squared(models[[1]], test) - 0.02)
+})
+
+test_that("rlcs_compact() keeps the rules of states that the vote needs most", {
+  data <- noisy_states()
+  model <- rlcs_train_sl(data, RLCS_hyperparameters(deletion_threshold = 0.75))
+  small <- rlcs_compact(model, data, 12)
+  expect_lte(length(small$pop), 12)
+  expect_gt(mean(rlcs_predict_sl(data, small) == data$class), 0.65)
+  expect_in(rule_table(small)$condition, c(rule_table(model)$condition, strrep("#", 20)))
 })
 
 test_that("a time limit stops training, and the next call works", {

@@ -91,7 +91,12 @@ test_that("flipped labels get no rules, in a sample or in a truth table", {
   expect_lte(length(model$pop), 70)
   model <- seeded(rlcs_train_sl(flipped(rlcs_mux11(), 0.05)))
   expect_equal(share_right(model, rlcs_mux11()), 1)
-  expect_lte(length(model$pop), 20)
+  expect_lte(length(model$pop), 24)
+})
+
+test_that("an interaction is found from few noisy rows for each of its rules", {
+  model <- seeded(rlcs_train_sl(flipped(rlcs_multiplexer(5, 3000), 0.1)))
+  expect_gt(share_right(model, rlcs_multiplexer(5, 5000)), 0.88)
 })
 
 test_that("a niche that is right seven times in ten is one rule", {

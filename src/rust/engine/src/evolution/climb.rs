@@ -100,3 +100,82 @@ impl<Q: Quality> Climb<'_, Q> {
         best.map(|longer| *rule = longer).is_some()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evolution::fixtures::{Laplace, Table, condition, multiplexer};
+    use crate::kernels::bits::Counts;
+    use crate::runtime::random::stream;
+
+    /// Accepts only perfect rules, or takes a gain in accuracy of up to `chance` for chance.
+    struct Strict<'a> {
+        inner: Laplace<'a>,
+        chance: Option<f64>,
+    }
+
+    impl Quality for Strict<'_> {
+        type Measure = Counts;
+
+        fn niches(&self) -> &[Vec<u64>] {
+            self.inner.niches()
+        }
+
+        fn measure(&self, action: usize, a: &[u64], b: &[u64]) -> Counts {
+            self.inner.measure(action, a, b)
+        }
+
+        fn fitness(&self, action: usize, counts: Counts) -> f64 {
+            self.inner.fitness(action, counts)
+        }
+
+        fn is_chance(&self, _: usize, without: Counts, with: Counts) -> bool {
+            self.chance.is_some_and(|chance| with.accuracy() - without.accuracy() <= chance)
+        }
+
+        fn accepts(&self, counts: Counts) -> bool {
+            self.chance.is_some() || counts.correct == counts.matched
+        }
+
+        fn repair(&self, _: Counts, _: Counts) -> f64 {
+            1.0
+        }
+    }
+
+    /// From `start`, for class 1 and the row whose bits are all 1.
+    fn refined(table: &Table, quality: &impl Quality, start: &str) -> Condition {
+        let (space, mut rule) = (&table.space(), condition(start));
+        let literals = &space.state(table.bitmaps.rows() - 1);
+        Climb { space, quality, action: 1, literals }.refine(&mut rule, &mut stream(1));
+        rule
+    }
+
+    #[test]
+    fn a_climb_adds_the_literals_that_help_and_drops_the_others() {
+        let table = Table::of_every_state(8, |x| x[1] && x[3] && x[4] && x[6] && x[7]);
+        for start in ["########", "1#1#####", "11111111"] {
+            assert_eq!(refined(&table, &table.quality(), start), condition("#1#11#11"));
+        }
+        let table = Table::of_every_state(7, multiplexer);
+        let (space, quality, mut rule) = (&table.space(), &table.quality(), condition("01####1"));
+        let literals = &condition("0101001");
+        Climb { space, quality, action: 1, literals }.explore(&mut rule, &mut stream(1));
+        assert_eq!(rule, condition("01#1###"));
+    }
+
+    #[test]
+    fn a_parity_is_only_reached_by_repair() {
+        let table = Table::of_every_state(7, |x| x[1] ^ x[2] ^ x[3] ^ x[4] ^ x[5]);
+        assert_eq!(refined(&table, &table.quality(), "#######"), condition("#######"));
+        let strict = Strict { inner: table.quality(), chance: None };
+        assert_eq!(refined(&table, &strict, "#######"), condition("#11111#"));
+    }
+
+    #[test]
+    fn literals_that_gain_no_more_than_chance_are_dropped() {
+        let table = Table::of_every_state(9, |x| x[0] && (x[1] || x[2] || x[3]));
+        assert_eq!(refined(&table, &table.quality(), "#########").len(), 2);
+        let strict = Strict { inner: table.quality(), chance: Some(0.2) };
+        assert_eq!(refined(&table, &strict, "#########"), condition("1########"));
+    }
+}

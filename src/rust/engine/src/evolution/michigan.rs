@@ -1,46 +1,21 @@
 //! The Michigan cycle. An event picks a poorly served row, makes one offspring that matches it,
 //! improves that by local search, and lets it compete in every niche that it belongs to.
 
+use super::breeding::Breeder;
 use super::climb::Climb;
 use super::deletion::set_cover;
 use super::niches::{Classifier, Niches};
-use super::operators;
 use super::quality::Quality;
+pub use super::settings::CycleParams;
 use super::settings::Settings;
 use super::space::SearchSpace;
 use crate::Result;
-use crate::data::condition::{Condition, Literal, literal};
 use crate::kernels::bits;
 use crate::model::rule::Rule;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::Random;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-
-/// The random rows whose best rules selection chooses a donor from.
-const DONORS: usize = 8;
-
-parameters! {
-    pub struct CycleParams {
-        /// The share of offspring that are covered afresh, which keeps new bits coming in.
-        cover_share: f64 = 0.25,
-        /// The share of parents that come from another niche and lend only their positions.
-        transfer_share: f64 = 0.75,
-        /// The share of bred offspring that have two parents.
-        crossover_share: f64 = 0.3,
-        /// The share of bred offspring that mutate.
-        mutation_share: f64 = 0.5,
-        /// Whether offspring are improved by local search. Off only to measure what it is worth.
-        local_search: bool = true,
-        /// The share of covered rules that start from the bits that screening found. The others
-        /// can find what it missed.
-        hint_share: f64 = 0.75,
-        /// The rules that are transferred and measured for selection to choose one parent from.
-        guests: usize = 8,
-        /// The events without a better rule that end a run whose rows all have a perfect one.
-        patience: usize = 300,
-    }
-}
 
 pub struct MichiganCycle<'a, Q: Quality> {
     space: SearchSpace<'a>,
@@ -157,7 +132,10 @@ impl<'a, Q: Quality> MichiganCycle<'a, Q> {
 
     fn evolve(&mut self, row: usize, action: usize) {
         let state = self.space.state(row);
-        let (mut offspring, varied) = self.breed(row, action, &state);
+        let Self { space, quality, settings, params, rows, niches, random, .. } = self;
+        let mut breeder =
+            Breeder { space, quality, settings, params, rows, niches, random, state: &state };
+        let (mut offspring, varied) = breeder.breed(row, action);
         while !self.space.allows(action, &offspring) {
             let Some(&extra) = offspring.choose(&mut self.random) else { return };
             offspring = offspring.without(extra);
@@ -175,84 +153,96 @@ impl<'a, Q: Quality> MichiganCycle<'a, Q> {
             self.improved = self.events;
         }
     }
+}
 
-    fn chance(&mut self, share: f64) -> bool {
-        self.random.random::<f64>() < share
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::condition::{Condition, bit_of};
+    use crate::data::encoder::Encoder;
+    use crate::evolution::fixtures::{Laplace, Table, condition, multiplexer};
+    use crate::runtime::random::stream;
+    use crate::search::filter::Filter;
+
+    fn cycle<'a>(table: &'a Table, settings: &'a Settings) -> MichiganCycle<'a, Laplace<'a>> {
+        let params = CycleParams { patience: 40, ..CycleParams::default() };
+        MichiganCycle::new(table.space(), table.quality(), settings, params, stream(1))
     }
 
-    /// An offspring for the niche of `row`, and whether it is a variation on its parents.
-    fn breed(&mut self, row: usize, action: usize, state: &[Literal]) -> (Condition, bool) {
-        if self.niches.rules.is_empty() || self.chance(self.params.cover_share) {
-            return (self.cover(state), false);
-        }
-        let mut child = self.parent(row, action, state);
-        let crossed = self.chance(self.params.crossover_share);
-        if crossed {
-            child = operators::crossover(&child, &self.parent(row, action, state));
-        }
-        let mutated = self.chance(self.params.mutation_share);
-        if mutated {
-            let probability = self.settings.mutation_probability;
-            child = operators::mutate(&child, state, probability, &mut self.random);
-        }
-        (child, crossed || mutated)
+    fn rule(pattern: &str, action: usize) -> Rule {
+        Rule::evolved(condition(pattern), action, 3)
     }
 
-    /// A rule of the niche of `row`, or one transferred to it. An empty niche is covered.
-    fn parent(&mut self, row: usize, action: usize, state: &[Literal]) -> Condition {
-        if self.chance(self.params.transfer_share) {
-            let mut guests: Vec<_> =
-                (0..self.params.guests.max(1)).map(|_| self.transfer(state)).collect();
-            let promise = |guest: &Condition| {
-                let matched = self.space.bitmaps.matches(guest);
-                self.quality
-                    .promise(action, self.quality.measure(action, &matched, &matched))
-                    .max(0.0)
-            };
-            let promises: Vec<f64> = guests.iter().map(promise).collect();
-            let chosen = operators::select(&promises, self.settings.selection, &mut self.random);
-            return guests.swap_remove(chosen);
-        }
-        let members = self.niches.members(row);
-        if members.is_empty() {
-            return self.cover(state);
-        }
-        let fitness: Vec<f64> = members.iter().map(|member| f64::from(member.fitness)).collect();
-        let chosen = operators::select(&fitness, self.settings.selection, &mut self.random);
-        self.niches.rules[members[chosen].rule as usize].condition.clone()
+    #[test]
+    fn the_multiplexer_is_solved_and_the_run_then_stops() {
+        let (table, settings) = (Table::of_every_state(7, multiplexer), Settings::default());
+        let (mut cycle, monitor) = (cycle(&table, &settings), Monitor::default());
+        assert!(!cycle.run(3, &monitor).unwrap());
+        assert!(cycle.perfect_cover().is_none());
+        assert!(cycle.run(1000, &monitor).unwrap());
+        assert_eq!((cycle.events(), monitor.done()), (cycle.improved + 40, cycle.events()));
+        assert!(cycle.improved > 3 && cycle.leaders().count() < cycle.population().count());
+        let cover = cycle.perfect_cover().unwrap();
+        let mut found: Vec<Condition> = cover.iter().map(|rule| rule.condition.clone()).collect();
+        let mut expected =
+            ["000", "001", "01#0", "01#1", "10##0", "10##1", "11###0", "11###1"].map(condition);
+        found.sort();
+        expected.sort();
+        assert_eq!(found, expected);
+        cycle.clear();
+        assert_eq!(cycle.population().count(), 0);
     }
 
-    fn cover(&mut self, state: &[Literal]) -> Condition {
-        if let Some(wildcard_prob) = self.settings.wildcard_prob {
-            let fixed = operators::specificity(state.len(), wildcard_prob);
-            return operators::cover(state, fixed, &mut self.random);
-        }
-        // As specific as leaves enough rows to judge the next literal by.
-        let most = (self.rows.len().ilog2() as usize).saturating_sub(4).max(2);
-        let fixed = self.random.random_range(most / 2..=most);
-        let mut condition = Condition::default();
-        if self.chance(self.params.hint_share) {
-            let hints = &self.space.hints;
-            let order =
-                operators::roulette_order(hints.iter().map(|hint| hint.1), &mut self.random);
-            let positions = order.iter().take(fixed).map(|&place| literal(hints[place].0, false));
-            condition = operators::transfer(&positions.collect(), state);
-        }
-        let rest = operators::cover(state, fixed - condition.len(), &mut self.random);
-        rest.iter().for_each(|&literal| condition.insert(literal));
-        condition
+    #[test]
+    fn a_run_goes_on_without_early_stopping_or_without_perfect_rules() {
+        let (table, monitor) = (Table::of_every_state(6, multiplexer), Monitor::default());
+        let endless = Settings { early_stopping: false, ..Settings::default() };
+        assert!(!cycle(&table, &endless).run(200, &monitor).unwrap());
+        let settings = Settings::default();
+        let mut blind = cycle(&table, &settings);
+        blind.space = SearchSpace::new(&table.bitmaps, vec![0, 1, 2]);
+        assert!(!blind.run(200, &monitor).unwrap());
+        monitor.stop();
+        assert!(cycle(&table, &settings).run(5, &monitor).is_err());
     }
 
-    /// The positions of a rule selected from the whole population, with the values of `state`.
-    fn transfer(&mut self, state: &[Literal]) -> Condition {
-        let niches = &self.niches;
-        let rows = (0..DONORS).filter_map(|_| self.rows.choose(&mut self.random));
-        let donors: Vec<_> = rows.filter_map(|&(row, _)| niches.best_rule(row as usize)).collect();
-        if donors.is_empty() {
-            return Condition::default();
+    #[test]
+    fn rows_are_picked_where_they_are_served_worst_and_never_where_solved() {
+        let (table, settings) = (Table::of_every_state(10, |x| x[0]), Settings::default());
+        let (mut cycle, monitor) = (cycle(&table, &settings), Monitor::default());
+        cycle.adopt([rule("0", 0), rule("11", 1), rule("101", 1)], &monitor).unwrap();
+        assert!(cycle.population().all(|rule| rule.first_seen == 3));
+        let picked: Vec<_> = (0..400).filter_map(|_| cycle.pick_row()).collect();
+        assert!(picked.iter().all(|&(row, action)| row >= 512 && action == 1));
+        // A quarter of these rows have no rule. A mix of tournaments picks them 3 times in 4.
+        let unserved = picked.iter().filter(|&&(row, _)| row < 640).count();
+        assert!((270..340).contains(&unserved), "{unserved}");
+        cycle.adopt([rule("1", 1)], &monitor).unwrap();
+        assert!(cycle.run(5, &monitor).unwrap() && cycle.events() == 0);
+    }
+
+    #[test]
+    fn every_rule_obeys_the_filter() {
+        let (table, settings) = (Table::of_every_state(7, multiplexer), Settings::default());
+        let mut filter = Filter::default();
+        (filter.barred, filter.most_conditions) = (vec![2], Some(2));
+        let (encoder, mut cycle) = (Encoder::of_states(7), cycle(&table, &settings));
+        cycle.space = table.space().filtered(&filter, &encoder);
+        assert_eq!(cycle.space.state(0b1010011), condition("10#0011").to_vec());
+        cycle.run(100, &Monitor::default()).unwrap();
+        let rules = || cycle.niches.rules.iter().map(|rule| &rule.condition);
+        assert_eq!(rules().map(|rule| rule.len()).max(), Some(2));
+        assert!(rules().all(|rule| rule.iter().all(|&literal| bit_of(literal) != 2)));
+    }
+
+    #[test]
+    fn local_search_makes_the_first_offspring_a_local_optimum() {
+        let (table, settings) = (Table::of_every_state(8, |x| x[5]), Settings::default());
+        for local_search in [true, false] {
+            let mut cycle = cycle(&table, &settings);
+            cycle.params.local_search = local_search;
+            cycle.run(1, &Monitor::default()).unwrap();
+            assert_eq!(cycle.niches.solved.contains(&true), local_search);
         }
-        let fitness: Vec<f64> = donors.iter().map(|rule| rule.fitness).collect();
-        let chosen = operators::select(&fitness, self.settings.selection, &mut self.random);
-        operators::transfer(&donors[chosen].condition, state)
     }
 }

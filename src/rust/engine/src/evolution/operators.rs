@@ -89,3 +89,76 @@ pub fn cover_pattern(state: &[u8], wildcard_prob: f64, seed: u64) -> String {
     let symbol = |(l, &c): (&Literal, &u8)| if fixed.contains(l) { char::from(c) } else { '#' };
     literals.iter().zip(state).map(symbol).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evolution::fixtures::condition;
+
+    const DRAWS: usize = 4000;
+
+    /// How often each place is drawn, against what is `expected`.
+    fn assert_shares(expected: &[f64], mut draw: impl FnMut(&mut Random) -> Vec<usize>) {
+        let (mut shares, random) = (vec![0.0; expected.len()], &mut stream(1));
+        (0..DRAWS).flat_map(|_| draw(random)).for_each(|place| shares[place] += 1.0 / DRAWS as f64);
+        assert!(shares.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.025), "{shares:?}");
+    }
+
+    fn positions(condition: &Condition) -> Vec<usize> {
+        condition.iter().map(|&literal| bit_of(literal) as usize).collect()
+    }
+
+    #[test]
+    fn a_tournament_is_won_by_its_fittest_entrant() {
+        let fitness = [0.2, 0.9, 0.5];
+        let winner =
+            |size| move |r: &mut Random| vec![select(&fitness, Selection::Tournament(size), r)];
+        assert_shares(&[1.0 / 3.0; 3], winner(1));
+        assert_shares(&[1.0 / 9.0, 5.0 / 9.0, 3.0 / 9.0], winner(2));
+        assert_shares(&[0.0, 1.0, 0.0], winner(usize::MAX));
+    }
+
+    #[test]
+    fn a_roulette_draws_in_proportion_to_fitness() {
+        let (fitness, shares) = ([2.0, 0.0, 5.0, 3.0], [0.2, 0.0, 0.5, 0.3]);
+        assert_shares(&shares, |random| vec![select(&fitness, Selection::Roulette, random)]);
+        assert_shares(&shares, |random| roulette_order(fitness.into_iter(), random)[..1].to_vec());
+        assert_shares(&[1.0; 4], |random| roulette_order(fitness.into_iter(), random));
+    }
+
+    #[test]
+    fn crossover_keeps_the_literals_of_both_parents() {
+        assert_eq!(crossover(&condition("10##1#"), &condition("#0#01#")), condition("10#01#"));
+    }
+
+    #[test]
+    fn mutation_flips_each_position_at_its_rate() {
+        let (state, parent) = (condition("0110100"), condition("011####"));
+        let child = |probability| {
+            let (state, parent) = (&state, &parent);
+            move |random: &mut Random| {
+                let child = mutate(parent, state, probability, random);
+                assert!(child.generalises(state));
+                positions(&child)
+            }
+        };
+        assert_shares(&[0.7, 0.7, 0.7, 0.3, 0.3, 0.3, 0.3], child(Some(0.3)));
+        assert_shares(&[0.75, 0.75, 0.75, 0.125, 0.125, 0.125, 0.125], child(None));
+    }
+
+    #[test]
+    fn covering_fixes_random_bits_of_the_state() {
+        let state = condition("01101");
+        assert_shares(&[0.4; 5], |random| positions(&cover(&state, 2, random)));
+        assert_eq!([0.0, 0.2, 0.5, 1.0].map(|share| specificity(10, share)), [10, 8, 5, 1]);
+        assert_eq!(cover_pattern(b"01101", 0.0, 1), "01101");
+        let pattern = cover_pattern(b"0110100110", 0.3, 1);
+        assert_eq!(condition(&pattern).len(), 7);
+        assert!(condition(&pattern).generalises(&condition("0110100110")));
+    }
+
+    #[test]
+    fn transfer_keeps_positions_and_skips_missing_values() {
+        assert_eq!(transfer(&condition("1#0#1"), &condition("0111#")), condition("0#1##"));
+    }
+}

@@ -59,3 +59,47 @@ fn interaction(all: Counts, a: Counts, b: Counts, both: Counts) -> Option<f64> {
     let variance = all.accuracy() * (1.0 - all.accuracy());
     Some(contrast * contrast / (variance * rows.iter().map(|n| 1.0 / n).sum::<f64>()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evolution::fixtures::Table;
+
+    fn hints(class: impl Fn(&[bool]) -> bool) -> Vec<(u32, f64)> {
+        let table = Table::of_every_state(9, class);
+        table.space().screened(&table.classes[1], &Monitor::default()).unwrap().hints
+    }
+
+    #[test]
+    fn bits_that_interact_stand_out_and_a_bit_that_acts_alone_does_not() {
+        // One chi-square of 512 among a bit's eight pairs: z is (512 - 8) / 4.
+        assert_eq!(hints(|x| x[2] ^ x[7]), [(2, 126.0 * 126.0), (7, 126.0 * 126.0)]);
+        assert_eq!(hints(|x| x[2]), []);
+    }
+
+    #[test]
+    fn the_chi_square_is_that_of_the_four_cells() {
+        let counts = |matched, correct| Counts { matched, correct };
+        // Both, a alone, b alone and neither: 9 of 10, 4 of 20, 9 of 30 and 18 of 40.
+        let found = interaction(counts(100, 40), counts(30, 13), counts(40, 18), counts(10, 9));
+        let variance = 0.4 * 0.6 * (1.0 / 10.0 + 1.0 / 20.0 + 1.0 / 30.0 + 1.0 / 40.0);
+        assert!((found.unwrap() - f64::powi(0.9 - 0.2 - 0.3 + 0.45, 2) / variance).abs() < 1e-9);
+        assert_eq!(
+            interaction(counts(100, 40), counts(30, 13), counts(10, 9), counts(10, 9)),
+            None
+        );
+    }
+
+    #[test]
+    fn very_wide_states_are_not_screened() {
+        let table = Table::of_every_state(9, |x| x[0] ^ x[1]);
+        let screened = |bits: u32| {
+            let candidates: Vec<u32> = (0..bits).map(|bit| bit % 2).collect();
+            // A stopped monitor tells whether the work has begun.
+            let monitor = Monitor::default();
+            monitor.stop();
+            interacting_bits(&table.bitmaps, &candidates, &table.classes[1], &monitor).is_err()
+        };
+        assert_eq!([7000, 8000].map(screened), [true, false]);
+    }
+}

@@ -58,3 +58,35 @@ impl Settings {
         epochs.saturating_mul(rows).div_ceil(self.rd_trigger.max(1)).max(1)
     }
 }
+
+parameters! {
+    /// The tuning numbers of the cycle, which users do not set.
+    pub struct CycleParams {
+        /// The share of offspring that are covered afresh, which keeps new bits coming in.
+        cover_share: f64 = 0.25,
+        /// The share of parents that come from another niche and lend only their positions.
+        transfer_share: f64 = 0.75,
+        /// The share of bred offspring that have two parents.
+        crossover_share: f64 = 0.3,
+        /// Whether offspring are improved by local search. Off only to measure what it is worth.
+        local_search: bool = true,
+        /// The share of covered rules that start from the bits that screening found. The others
+        /// can find what it missed.
+        hint_share: f64 = 0.75,
+        /// The rules that are transferred and measured for selection to choose one parent from.
+        transfers: usize = 8,
+        /// The events without a better rule that end a run whose rows all have a perfect one.
+        patience: usize = 300,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_epoch_has_an_event_for_every_few_rows() {
+        let settings = Settings { rd_trigger: 20, ..Settings::default() };
+        assert_eq!([settings.events(3, 110), settings.events(1, 0)], [17, 1]);
+    }
+}

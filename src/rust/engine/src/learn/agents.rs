@@ -198,3 +198,168 @@ fn best(
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(size(&a.1).cmp(&size(&b.1))));
     Ok(ranked.into_iter().take(count).map(|(_, model)| model).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::column::{Column, Variable};
+    use crate::data::examples::Outcome;
+    use crate::learn::boosted::{Boosting, Size};
+    use crate::learn::lcs::Lcs;
+    use crate::model::population::{Point, Stage};
+    use std::sync::Mutex;
+
+    /// Every state of six bits, with the class in bit `by`.
+    fn examples(by: usize) -> Examples<'static> {
+        let column =
+            |bit: u8| Column::Bits((0..64).map(|row: u8| b'0' + (row >> bit & 1)).collect());
+        let labels = (0..64).map(|row| row >> by & 1).collect();
+        let outcome = Outcome::Classes { labels, count: 2 };
+        Examples::new(vec![Variable::Bit; 6], (0..6).map(column).collect(), outcome, &[]).unwrap()
+    }
+
+    fn row_numbers(examples: &Examples) -> Vec<usize> {
+        let bit = |row, bit: usize| (examples.columns[bit].value(row) as usize) << bit;
+        (0..examples.rows()).map(|row| (0..6).map(|own| bit(row, own)).sum()).collect()
+    }
+
+    fn lcs(n_epochs: usize) -> Learner {
+        let mut lcs = Lcs::default();
+        lcs.settings.n_epochs = n_epochs;
+        Learner::Lcs(lcs)
+    }
+
+    fn team(agents: usize, merged: usize) -> Team {
+        let (validate, split_rows, split_columns) = Default::default();
+        let (learner, later_learner) = (lcs(10), lcs(11));
+        Team {
+            learner,
+            later_learner,
+            agents,
+            merged,
+            generations: 1,
+            validate,
+            split_rows,
+            split_columns,
+        }
+    }
+
+    fn model(by: usize) -> Model {
+        lcs(10).fit(&examples(by), 1).unwrap()
+    }
+
+    /// The team's model, and each job with the rows that it was given.
+    fn watched(team: &Team) -> (Model, Vec<(Job, Vec<usize>)>) {
+        let (seen, monitor) = (Mutex::new(Vec::new()), &Monitor::default());
+        let cluster: Cluster = &|jobs| {
+            let mut seen = seen.lock().unwrap();
+            seen.extend(jobs.iter().map(|&(job, rows)| (job.clone(), row_numbers(rows))));
+            jobs.iter().map(|(job, rows)| job.run(rows, monitor)).collect()
+        };
+        let model = team.fit(&examples(2), None, Some(cluster), 1, monitor).unwrap();
+        assert_eq!(model, team.fit(&examples(2), None, None, 1, monitor).unwrap());
+        (model, seen.into_inner().unwrap())
+    }
+
+    fn counts(model: &Model) -> Vec<u32> {
+        model.population.rules.iter().map(|rule| rule.counts.correct).collect()
+    }
+
+    #[test]
+    fn the_best_agents_are_kept_and_the_smaller_wins_a_tie() {
+        let mut padded = model(2);
+        padded.add(&model(2));
+        let models = vec![model(0), padded.clone(), model(2), model(1)];
+        assert_eq!(best(models, 2, &examples(2), &Monitor::default()).unwrap(), [model(2), padded]);
+    }
+
+    #[test]
+    fn a_team_keeps_its_best_agent_and_a_lone_agent_is_not_touched() {
+        let fit = |team: Team, models: &[Model]| {
+            let cluster: Cluster = &|_| Ok(models.to_vec());
+            team.fit(&examples(2), None, Some(cluster), 1, &Monitor::default()).unwrap()
+        };
+        assert_eq!(fit(team(3, 1), &[model(0), model(2), model(1)]).terms, model(2).terms);
+        assert_eq!(fit(team(1, 1), &[model(0)]), model(0));
+    }
+
+    #[test]
+    fn agents_see_all_rows_and_columns_and_have_their_own_seeds() {
+        let lone = Team { validate: true, split_rows: true, split_columns: true, ..team(1, 1) };
+        for team in [lone, team(2, 1), Team { validate: true, ..team(2, 2) }] {
+            let (_, jobs) = watched(&team);
+            assert_eq!(jobs.len(), team.agents);
+            assert!(
+                jobs.iter().all(|(job, rows)| rows.len() == 64 && job.filter.barred.is_empty())
+            );
+            assert!(jobs.windows(2).all(|pair| pair[0].0.seed != pair[1].0.seed));
+        }
+    }
+
+    #[test]
+    fn a_row_split_deals_each_row_once_and_the_merge_counts_them_all() {
+        let (merged, jobs) = watched(&Team { split_rows: true, ..team(4, 4) });
+        assert!(jobs.iter().all(|(_, rows)| rows.len() == 16));
+        let mut dealt: Vec<usize> = jobs.into_iter().flat_map(|(_, rows)| rows).collect();
+        dealt.sort_unstable();
+        assert_eq!((dealt, counts(&merged)), ((0..64).collect(), vec![32, 32]));
+        let crowd = Team { split_rows: true, ..team(70, 70) };
+        assert_eq!(crowd.deal_rows(&examples(2), &mut random::stream(1)).shares.len(), 64);
+    }
+
+    #[test]
+    fn a_column_split_gives_each_pair_of_agents_two_halves() {
+        let team = Team { split_columns: true, ..team(4, 4) };
+        let (merged, jobs) = watched(&team);
+        for pair in jobs.chunks(2) {
+            let [a, b] = [0, 1].map(|side| &pair[side].0.filter);
+            assert_eq!(a.barred.len(), 3);
+            assert!((0..6).all(|own| a.allows_variable(own) != b.allows_variable(own)));
+        }
+        assert_eq!(counts(&merged), [32, 32]);
+        assert_eq!(team.deal_columns(1, &mut random::stream(1)), vec![Filter::default(); 4]);
+    }
+
+    #[test]
+    fn no_generation_trains_on_the_validation_rows() {
+        let (merged, jobs) = watched(&Team { validate: true, generations: 3, ..team(2, 1) });
+        assert!(jobs.len() == 6 && jobs.iter().all(|(_, rows)| *rows == jobs[0].1));
+        assert_eq!(jobs[0].1.len(), 57);
+        for (place, (job, _)) in jobs.iter().enumerate() {
+            assert_eq!(job.learner, lcs(if place < 2 { 10 } else { 11 }));
+            let counted = job.start.as_ref().map(|start| counts(start).iter().sum());
+            assert_eq!(counted, (place >= 2).then_some(57));
+        }
+        assert_eq!(counts(&merged), [32, 32]);
+    }
+
+    #[test]
+    fn a_curve_goes_on_unless_its_figures_are_not_honest() {
+        let record = |steps: &[u32], loss| {
+            let point =
+                |&step| Point { stage: Stage::Boosting, step, rules: 0, score: 0.0, loss: 0.0 };
+            let (curve, held_out_loss) = (steps.iter().map(point).collect(), Some(loss));
+            Population { curve, held_out_loss, ..Population::default() }
+        };
+        for (honest, expected) in [(true, record(&[1, 5, 7], 0.1)), (false, record(&[1, 5], 0.4))] {
+            let mut next = record(&[2], 0.1);
+            continue_record(record(&[1, 5], 0.4), &mut next, honest);
+            assert_eq!(next, expected);
+        }
+    }
+
+    #[test]
+    fn only_the_first_generation_of_boosting_is_recorded() {
+        let mut boosting = Boosting { size: Size::Whole, ..Boosting::default() };
+        boosting.settings.max_rounds = 3;
+        let learner = Learner::Boosting(boosting);
+        let fit = |generations, start| {
+            let (learner, later_learner) = (learner.clone(), learner.clone());
+            let team = Team { learner, later_learner, generations, ..team(1, 1) };
+            team.fit(&examples(2), start, None, 1, &Monitor::default()).unwrap()
+        };
+        let first = fit(1, None);
+        assert_eq!(fit(2, None).population.curve, first.population.curve);
+        assert!(fit(1, Some(first.clone())).population.curve.len() > first.population.curve.len());
+    }
+}

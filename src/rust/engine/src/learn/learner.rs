@@ -73,12 +73,15 @@ impl Learner {
         &self,
         models: Vec<Model>,
         data: &Dataset,
-        _apart: bool,
+        apart: bool,
         random: &mut Random,
         monitor: &Monitor,
     ) -> Result<Model> {
         match self {
             Self::Lcs(lcs) => lcs.pool(models, data, random, monitor),
+            Self::Boosting(boosting) if apart && models.len() > 1 => {
+                merging::evolve_together(boosting, models, data, random, monitor)
+            }
             Self::Boosting(_) => Ok(merging::average(models)),
         }
     }

@@ -10,9 +10,9 @@ parameters! {
     pub struct AccuracyParams {
         /// Fitness is accuracy less this many standard errors, so that many rows count for more.
         z_score: f64 = 3.0,
-        /// The log-likelihood that a literal must add, beyond the log of the number of bits that
-        /// it was chosen from. Less lets rules fit flipped labels; more hides rare niches.
-        least_evidence: f64 = 2.0,
+        /// The log-likelihood that a literal must add, as a share of the log of the number of bits
+        /// that it was chosen from. Less lets rules fit flipped labels; more hides rare niches.
+        least_evidence: f64 = 1.0,
     }
 }
 
@@ -42,8 +42,10 @@ impl<'a> Accuracy<'a> {
             correct: whole.correct.saturating_sub(part.correct),
         };
         let evidence = log_likelihood(part) + log_likelihood(rest) - log_likelihood(whole);
-        let choices = self.problem.data.encoder.width() as f64;
-        part.accuracy() > whole.accuracy() && evidence > choices.ln() + self.params.least_evidence
+        // Under a threshold the whole population votes, and gains from rules that differ a little.
+        let share = self.params.least_evidence / if self.threshold > 0.0 { 2.0 } else { 1.0 };
+        let least = share * (self.problem.data.encoder.width() as f64).ln();
+        part.accuracy() > whole.accuracy() && evidence > least
     }
 }
 
@@ -130,5 +132,17 @@ impl Quality for Accuracy<'_> {
             let correct = right[literal as usize] as u32;
             Counts { matched: correct + wrong[literal as usize] as u32, correct }
         }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_log_likelihood_is_that_of_a_coin_with_the_rule_s_accuracy() {
+        let of = |matched, correct| log_likelihood(Counts { matched, correct });
+        assert!((of(10, 7) - 7.0 * 0.7f64.ln() - 3.0 * 0.3f64.ln()).abs() < 1e-12);
+        assert_eq!([of(0, 0), of(5, 0), of(5, 5)], [0.0; 3]);
     }
 }

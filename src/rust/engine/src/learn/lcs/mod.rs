@@ -95,6 +95,10 @@ impl Lcs {
         let rules = models.iter().flat_map(|m| m.population_on(&data.encoder).rules).collect();
         let events = self.settings.events(self.settings.n_epochs, data.rows());
         let events = if models.len() > 1 { events } else { 0 };
+        if models.len() == 1 && models[0].population.rules.len() > merger.settings.max_pop_size {
+            // The size is given, so the penalty need not choose one.
+            merger.tuning.noisy.vote.penalty /= 10.0;
+        }
         let mut merged = merger.fit(data, &Filter::default(), rules, events, random, monitor)?;
         merged.population.curve = models[0].population.curve.clone();
         Ok(merged)

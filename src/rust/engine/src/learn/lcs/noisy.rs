@@ -34,7 +34,7 @@ pub fn evolve<'a>(
     random: &mut Random,
 ) -> Result<Vote<'a>> {
     let (data, classes) = (problem.data, problem.data.classes.len());
-    let mut vote = Vote::new(problem, params.vote);
+    let mut vote = Vote::new(problem, params.vote, &candidates);
     // Effects that add up need rules of one literal, which are too weak to lead any niche.
     let literals = (0..2 * data.encoder.width() as u32).map(|l| Condition::from_iter([l]));
     let singles = literals

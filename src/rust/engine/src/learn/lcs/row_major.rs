@@ -68,3 +68,26 @@ fn add_by_literal(literals: &[u64], words: usize, rows: &[(u32, f32)], sums: &mu
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::random::stream;
+    use rand::RngExt;
+
+    #[test]
+    fn sums_agree_with_a_plain_loop_across_words_and_batches() {
+        let random = &mut stream(1);
+        for (count, width) in [(1, 1), (63, 32), (65, 33), (700, 70)] {
+            let row = |_| Vec::from_iter((0..2 * width as u32).filter(|_| random.random_bool(0.4)));
+            let rows: Vec<Vec<u32>> = (0..count).map(row).collect();
+            let chosen: Vec<_> = (0..count).step_by(2).map(|row| (row, (row % 7) as f32)).collect();
+            let mut expected = vec![0.0; 2 * width];
+            for &(row, weight) in &chosen {
+                rows[row as usize].iter().for_each(|&literal| expected[literal as usize] += weight);
+            }
+            let sums = RowMajor::new(&BitmapIndex::of_literals(width, &rows), width).sums(&chosen);
+            assert_eq!(sums[..2 * width], expected);
+        }
+    }
+}

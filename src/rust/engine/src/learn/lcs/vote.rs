@@ -6,7 +6,7 @@
 
 use super::problem::Problem;
 use crate::Result;
-use crate::data::condition::Condition;
+use crate::data::condition::{Condition, Literal, bit_of};
 use crate::evolution::deletion::survivors;
 use crate::kernels::bits;
 use crate::model::rule::Rule;
@@ -68,6 +68,21 @@ impl Voter {
     }
 }
 
+/// What it takes to name each bit and its value, as a share of the most. A bit that most of the
+/// `population` uses, such as a multiplexer's address, was no lucky pick and is cheap.
+/// Its share of the rules is squared, as any bit is in a few by chance.
+fn prices(population: &[Rule], width: usize) -> Vec<f64> {
+    // A few imagined rules that use no bit keep a small population from making any cheap.
+    let mean = population.iter().map(|rule| f64::from(rule.numerosity)).sum::<f64>()
+        / population.len().max(1) as f64;
+    let (mut uses, total) = (vec![0.0; width], (mean * (population.len() + 4) as f64).max(1.0));
+    for rule in population {
+        rule.condition.iter().for_each(|&l| uses[bit_of(l) as usize] += f64::from(rule.numerosity));
+    }
+    let most = (2.0 * width as f64).ln();
+    uses.iter().map(|uses| ((2.0 / f64::powi(uses / total, 2)).ln() / most).min(1.0)).collect()
+}
+
 /// The log-likelihood that a Newton step gains, or less than 0 for a step downwards.
 fn newton_gain(gradient: f64, hessian: f64) -> f64 {
     gradient * gradient.abs() / (2.0 * hessian)
@@ -83,18 +98,21 @@ pub struct Vote<'a> {
     totals: Vec<f64>,
     /// For each class, the penalty for one literal.
     penalties: Vec<f64>,
+    /// For each bit, the share of that penalty that it costs.
+    prices: Vec<f64>,
 }
 
 impl<'a> Vote<'a> {
     /// Starts with a default rule for each class, which matches every state.
-    pub fn new(problem: &'a Problem, params: VoteParams) -> Self {
+    pub fn new(problem: &'a Problem, params: VoteParams, population: &[Rule]) -> Self {
         // Only differences between the default rules count. This keeps them clear of 0.
         const HEADROOM: f64 = 10.0;
         let (data, classes) = (problem.data, problem.data.classes.len());
         let odds = vec![vec![1.0; data.rows()]; classes];
         let totals = vec![classes as f64; data.rows()];
+        let prices = prices(population, data.encoder.width());
         let (voters, penalties) = Default::default();
-        let mut vote = Self { problem, params, voters, odds, totals, penalties };
+        let mut vote = Self { problem, params, voters, odds, totals, penalties, prices };
         for (class, &size) in data.class_sizes.iter().enumerate().filter(|(_, size)| **size > 0) {
             let mut voter = vote.voter(Rule::evolved(Condition::default(), class, 0));
             vote.shift(&mut voter, f64::from(size).ln() + HEADROOM);
@@ -254,7 +272,8 @@ impl<'a> Vote<'a> {
 
     /// A rule pays for each literal, and once more for itself.
     fn penalty(&self, rule: &Rule) -> f64 {
-        self.penalties[rule.action] * (rule.condition.len() as f64 + 1.0)
+        let price = |&literal: &Literal| self.prices[bit_of(literal) as usize];
+        self.penalties[rule.action] * (1.0 + rule.condition.iter().map(price).sum::<f64>())
     }
 
     /// Of the log-likelihood by the voter's weight; the hessian is negated.
