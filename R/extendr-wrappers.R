@@ -21,4 +21,5 @@ engine_mine <- function(data, encoder, most, depth, session) .Call(wrap__engine_
 engine_train_rl <- function(world, start, plan, session) .Call(wrap__engine_train_rl, world, start, plan, session)
 engine_evaluate_rl <- function(world, model, episodes, most_steps, session) .Call(wrap__engine_evaluate_rl, world, model, episodes, most_steps, session)
 engine_payoffs <- function(model, frame, session) .Call(wrap__engine_payoffs, model, frame, session)
+engine_actions <- function(model, frame, session) .Call(wrap__engine_actions, model, frame, session)
 engine_grid_step <- function(spec, agent, action, seed) .Call(wrap__engine_grid_step, spec, agent, action, seed)

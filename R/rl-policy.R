@@ -1,6 +1,7 @@
 #' The best action among matched rules
 #'
-#' Each action's reward is the mean of its rules' rewards, in which accurate rules count most.
+#' The first rule of the policy's decision list gives the action. If there is none, or its action
+#' is not possible, the highest expected reward does.
 #' [predict()][predict.rlcs] matches states and chooses in one step.
 #'
 #' @param pop An `rlcs_population` of a policy: the rules that match a state.
@@ -18,7 +19,7 @@ rlcs_predict_rl <- function(
   verbose = FALSE,
   possible_actions = c("left", "right", "up", "down")
 ) {
-  payoffs <- NULL
+  payoffs <- listed <- NULL
   if (!is.null(pop)) {
     model <- engine_model(check_model(pop, "policy", bare = TRUE))
     # The rules have matched already, so their conditions are set aside.
@@ -28,6 +29,10 @@ rlcs_predict_rl <- function(
     model$encoder <- state_encoder(1L)
     payoffs <- engine(engine_payoffs(model, state_frame("0", "pop"), new_session()))
     names(payoffs) <- schema_of(model$pop)$labels
+    first <- model$pop$action[
+      model$pop$priority == min(model$pop$priority[model$pop$priority > 0L], Inf)
+    ]
+    listed <- names(payoffs)[first]
   }
   if (missing(possible_actions)) {
     possible_actions <- names(payoffs) %||% possible_actions
@@ -37,133 +42,104 @@ rlcs_predict_rl <- function(
   if (check_flag(verbose)) {
     print(payoffs)
   }
-  if (all(is.na(payoffs))) {
-    possible[[sample.int(length(possible), 1L)]]
-  } else {
-    names(which.max(payoffs))
+  best <- intersect(listed, possible)
+  if (length(best) == 0L) {
+    best <- if (all(is.na(payoffs))) possible else names(which.max(payoffs))
   }
+  best[[if (length(best) > 1L) sample.int(length(best), 1L) else 1L]]
 }
+
+# The numbers of the rules of the decision list, in its order. A policy of format 1 has none.
+listed_rules <- function(model) {
+  priority <- rules_of(model)$priority
+  which(priority > 0L)[order(priority[priority > 0L])]
+}
+
+# Whether some rules of the list share a priority, so that one of those that match is drawn.
+draws <- function(model) anyDuplicated(rules_of(model)$priority, incomparables = 0L) > 0L
+
+# Whether the list has an action for every state.
+is_whole_list <- function(model) any(rules_of(model)$size[listed_rules(model)] == 0L)
 
 compact_policy <- function(model, max_rules) {
-  with_rules(model, utils::head(which(rules_of(model)$coverage > 0), max_rules))
+  rules <- rules_of(model)
+  deciding <- rules$priority > 0L | (!is_whole_list(model) & rules$coverage > 0)
+  trimmed_policy(with_rules(model, deciding), max_rules)
 }
 
-policy_statistics <- function(pop) {
-  list(reward = pop$weight, error = pop$error, numerosity = pop$numerosity, coverage = pop$coverage)
+# At most `most` rules: the list's last, then those that decide most, then those that predict most.
+trimmed_policy <- function(model, most) {
+  rules <- rules_of(model)
+  listed <- rules$priority > 0L
+  ranked <- order(!(listed & rules$size == 0L), !listed, -rules$coverage, -rules$numerosity)
+  with_rules(model, sort(utils::head(ranked, most)))
 }
 
 #' @export
-model_frame.rlcs_policy <- function(model, data, arg = "newdata") state_frame(data, arg)
+model_frame.rlcs_policy <- function(model, data, arg = "newdata") {
+  if (reads_bits(schema_of(model))) {
+    return(state_frame(data, arg))
+  }
+  # What `get_agent_env()` gives is one row.
+  if (is.vector(data) && !is.null(names(data)) && all(lengths(data) == 1L)) {
+    data <- list2DF(as.list(data))
+  }
+  new_frame(data, schema_of(model)$encoder, arg)
+}
 
 #' @export
 prediction_types.rlcs_policy <- function(model) c("class", "score")
 
 #' @export
 predicted.rlcs_policy <- function(model, frame, type, session) {
-  payoffs <- by_class(engine(engine_payoffs(engine_model(model), frame, session)), model)
-  known <- replace(payoffs, is.na(payoffs), -Inf)
-  if (type == "score") payoffs else as_class(max.col(known, "first"), model)
+  if (type == "score") {
+    by_class(engine(engine_payoffs(engine_model(model), frame, session)), model)
+  } else {
+    if (draws(model)) {
+      session$seed <- draw_seed()
+    }
+    as_class(engine(engine_actions(engine_model(model), frame, session)), model)
+  }
+}
+
+# For each row, the rule that decides it; without a list, the chosen action's most accurate.
+#' @export
+explained.rlcs_policy <- function(model, frame) {
+  actions <- predicted(model, frame, "class", new_session())
+  scores <- predicted(model, frame, "score", new_session())
+  asked <- if (is_whole_list(model)) listed_rules(model) else seq_along(rules_of(model))
+  rules <- rules_of(model)[asked]
+  pairs <- list2DF(match_pairs(bare_model(rules), frame))
+  pairs <- pairs[rules$action[pairs$rule] == as.integer(actions)[pairs$row], ]
+  ranks <- order(order(rules$priority == 0L, rules$priority, rules$error))
+  pairs <- pairs[order(ranks[pairs$rule]), ]
+  rows <- seq_len(frame$rows)
+  deciders <- pairs$rule[match(rows, pairs$row)]
+  list2DF(list(
+    row = rows,
+    rule_id = asked[deciders],
+    rule = rule_code(bare_model(rules))$code[deciders],
+    action = as.character(actions),
+    reward = scores[cbind(rows, as.integer(actions))]
+  ))
 }
 
 #' @export
-rule_fields.rlcs_policy <- function(model) {
-  rules <- rules_of(model)
-  c(
-    list(condition_string = condition_patterns(model)),
-    rule_statistics(rules)["action"],
-    policy_statistics(rules)
+model_sql.rlcs_policy <- function(model, conditions) {
+  if (draws(model)) {
+    abort("argument", "This policy draws some actions at random, which one SQL expression cannot.")
+  }
+  if (!is_whole_list(model)) {
+    abort(
+      "argument",
+      "Only a policy whose list ends in a rule without conditions can be written as SQL.",
+      "Train it again with rlcs_train_rl()."
+    )
+  }
+  listed <- listed_rules(model)
+  actions <- sql_quote(schema_of(model)$labels[rules_of(model)$action[listed]], "'")
+  paste(
+    c("CASE", sprintf("  WHEN %s THEN %s", conditions[listed], actions), "END"),
+    collapse = "\n"
   )
-}
-
-#' @export
-rule_frame.rlcs_policy <- function(model, worded) {
-  table <- policy_table(rules_of(model))
-  c(list(rule = worded$code), table[1:2], list(n_conditions = worded$conditions), table[-(1:2)])
-}
-
-#' @export
-subject.rlcs_policy <- function(model) paste("of a policy, from", count_of(model$rows, "step"))
-
-#' @export
-baseline_lines.rlcs_policy <- function(model) character()
-
-#' @export
-print_rules.rlcs_policy <- function(model, shown) {
-  table <- policy_table(rules_of(model))
-  if (nzchar(schema_of(model)$senses)) {
-    support <- sprintf(
-      "reward %.4g, error %.2g, numerosity %d",
-      table$reward,
-      table$error,
-      table$numerosity
-    )
-    writeLines(if_then(table$condition[shown], table$action[shown], support[shown]))
-  } else if (length(shown) > 0L) {
-    print(table[shown, ], digits = 3L, right = FALSE)
-  }
-  table
-}
-
-#' @export
-plot_types.rlcs_policy <- function(model) {
-  c("curve", "bits", "policy", "world", "rules", "focus", "interactions")
-}
-
-#' @export
-curve_labels.rlcs_policy <- function(model) c(x = "Moves", y = "Discounted reward")
-
-policy_table <- function(pop) {
-  action <- schema_of(pop)$labels[pop$action]
-  list2DF(c(list(condition = policy_conditions(pop), action = action), policy_statistics(pop)))
-}
-
-# In words for a built-in world, and otherwise as patterns.
-policy_conditions <- function(pop) {
-  patterns <- condition_patterns(bare_model(pop))
-  schema <- schema_of(pop)
-  bits <- length(schema$encoder$name) / length(directions)
-  if (!nzchar(schema$senses) || !bits %in% 2:3) {
-    return(patterns)
-  }
-  sights <- if (bits == 3) {
-    c(
-      "000" = "space",
-      "010" = "obstacle O",
-      "011" = "obstacle Q",
-      "110" = "food F",
-      "111" = "food G"
-    )
-  } else {
-    c(
-      "00" = "space",
-      "01" = "obstacle",
-      "11" = "food",
-      if (schema$senses == "forage") c("10" = "enemy")
-    )
-  }
-  clauses <- lapply(seq_along(directions), function(i) {
-    seen <- substr(patterns, bits * (i - 1) + 1, bits * i)
-    distinct <- unique(seen)
-    words <- vapply(distinct, sight_words, "", sights)[match(seen, distinct)]
-    ifelse(nzchar(words), paste0(words, " to the ", directions[[i]], ", "), "")
-  })
-  text <- sub(", $", "", do.call(paste0, clauses))
-  replace(text, !nzchar(text), "always")
-}
-
-# What the `pattern` of one neighbour allows, by the shorter of saying what is and is not there.
-sight_words <- function(pattern, sights) {
-  allowed <- grepl(chartr("#", ".", pattern), names(sights))
-  name <- function(chosen) {
-    kinds <- sub(" .$", "", sights)
-    whole <- !kinds %in% kinds[!chosen]
-    unique(ifelse(whole, kinds, sights)[chosen])
-  }
-  if (all(allowed)) {
-    ""
-  } else if (any(allowed) && length(name(allowed)) <= length(name(!allowed))) {
-    paste(name(allowed), collapse = " or ")
-  } else {
-    paste("no", paste(name(!allowed), collapse = " or "))
-  }
 }

@@ -1,4 +1,5 @@
 # Reinforcement learning: the mazes, a race with xcsf, a world in R, and foraging.
+# In the race, RLCS plans on remembered transitions, and xcsf is model-free.
 
 source("bench/common.R")
 

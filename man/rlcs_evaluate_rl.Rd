@@ -20,12 +20,11 @@ A list of numbers: \code{mean_steps} in an episode, \code{mean_reward} for a ste
 for an episode, and \code{success_rate}, the share of the episodes that the world ended.
 }
 \description{
-Runs the first agent greedily, and learns nothing. It draws at random among moves whose rewards
-differ by less than the rules' error, and among all where no rule matches, so
-a policy without rules is a random agent. In a built-in maze, one episode starts from each
-empty cell.
+The first agent takes the actions of \link[=predict.rlcs]{predict()}, and learns nothing. A policy
+with no rules at all acts at random, as a baseline. In a built-in maze, one episode starts from
+each empty cell.
 }
 \examples{
-policy <- rlcs_train_rl(rlcs_forage_world(), 20000)
-rlcs_evaluate_rl(policy, rlcs_forage_world())$mean_reward
+maze <- rlcs_maze("woods1")
+rlcs_evaluate_rl(rlcs_train_rl(maze, 2000), maze)$mean_steps
 }

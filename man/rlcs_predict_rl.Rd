@@ -22,7 +22,8 @@ policy's actions are possible.}
 A string. If no rule proposes a possible action, one is drawn at random.
 }
 \description{
-Each action's reward is the mean of its rules' rewards, in which accurate rules count most.
+The first rule of the policy's decision list gives the action. If there is none, or its action
+is not possible, the highest expected reward does.
 \link[=predict.rlcs]{predict()} matches states and chooses in one step.
 }
 \examples{

@@ -10,7 +10,7 @@ rlcs_train_rl(
   ...,
   actions = NULL,
   n_agents = NULL,
-  discount = 0.8,
+  discount = NULL,
   exploration = 0.7,
   max_steps = 1000,
   run_params = RLCS_hyperparameters(),
@@ -31,7 +31,9 @@ rlcs_train_rl(
 \item{n_agents}{Whole number: how many agents take turns and share the rules. \code{NULL} takes
 \code{world$n_agents}, or else 1.}
 
-\item{discount}{Number from 0 to below 1: what a reward is worth one step earlier.}
+\item{discount}{Number from 0 to 1: what a reward is worth one step earlier. It may be 1 only in
+a world with episodes. \code{NULL} looks a whole episode ahead: \code{1 - 1 / max_steps}, kept between
+0.99 and 0.999, and 0.99 in a world without episodes.}
 
 \item{exploration}{Number from 0 to 1: the share of the moves that explore.}
 
@@ -46,22 +48,25 @@ also reports the result, and \code{FALSE} is silent. A number in this place is \
 unnamed arguments after it follow the order of the original RLCS.}
 }
 \value{
-An \link[=rlcs_model]{rlcs model}. Its rules have \code{reward} (the discounted reward expected),
-\code{error}, \code{numerosity} and \code{coverage} (the share of the moves that a rule decides).
+An \link[=rlcs_model]{rlcs model}. Its first rules are the list, numbered by \code{priority}, with
+their \code{coverage}: the share of the remembered moves that each would decide. The others, of
+priority 0, predict rewards for \code{predict(type = "score")}, and \code{\link[=rlcs_compact]{rlcs_compact()}} drops them.
+Every rule has a \code{reward} (the discounted reward expected), its \code{error} and a \code{numerosity}.
 }
 \description{
-An accuracy-based classifier system (XCS) acts in a world, and learns rules that predict the
-discounted reward of each action. Rewards of any scale work. Exploration tries untried actions
-first, and then heads for what it has seen least.
+Agents act in a world, and the result is a short decision list: the first rule that matches what
+an agent sees gives its action. Rewards of any scale work.
 }
 \section{Worlds}{
 
 A world is a list, an environment or an R6 object with these functions. Agents count from 1.
 \itemize{
-\item \code{get_agent_env(agent_id)} gives a string of 0 and 1, always of one length.
+\item \code{get_agent_env(agent_id)} gives what the agent sees: a named list or vector of numbers, text,
+factors and logicals, any of which may be \code{NA}; or a string of 0 and 1, always of one length.
 \item \code{move_agent_and_get_reward(agent_id, action)} acts, and gives one finite number.
 \item Optionally, \code{is_done(agent_id)} says whether the episode has ended, and \code{reset(agent_id)}
-starts one. Either may take no argument. Without them the world has no end.
+starts one. Either may take no argument. Without them the world has no end. A time limit
+belongs in \code{max_steps}, not in \code{is_done()}.
 \item Optionally, \code{get_world_plot()} gives a picture, for \code{plot(model, "world", world = )}.
 }
 
@@ -69,11 +74,41 @@ If a world fails or returns something else, the error has the class \code{rlcs_e
 \code{model} element holds what was learned so far.
 }
 
+\section{How it learns}{
+
+The learner is model-based: it remembers its transitions and plans on them, so it needs few
+steps. The genetic algorithm of \code{\link[=rlcs_train_sl]{rlcs_train_sl()}} breeds the rules.
+\itemize{
+\item Where states come again, it runs value iteration on a tabular model, and explores the moves
+that it has tried least. Rules that predict the payoff, as in XCS, carry values to new states
+(fitted Q-iteration). The list then imitates the best actions, and is checked in the model.
+\item Where real numbers drift from step to step, it fits a simulator of model trees, and improves
+the list by rollouts in it. Each new list is tried in the world against the one before.
+}
+
+A policy holds no transitions, so one long run learns more than many short ones. A continued
+policy is replaced only by one that beats it in trials, has learned from twice its steps, or
+knows the result of every move.
+
+A policy sees only the present. Where places that need different actions look alike, a fixed
+choice can walk in circles; if you can, let the world show what tells them apart. In a world
+without episodes, a list that draws among the moves that are not blocked is tried too, and kept
+if it earns more. Its drawn rules share a \code{priority}, and \code{predict()} draws as evaluation does.
+}
+
 \examples{
-maze <- rlcs_maze("woods1")
-policy <- rlcs_compact(rlcs_train_rl(maze, 5000))
+heat <- 15
+room <- list(
+  actions = c("off", "on"),
+  get_agent_env = function(agent_id) list(heat = heat),
+  move_agent_and_get_reward = function(agent_id, action) {
+    heat <<- 0.95 * heat + 1.5 * (action == "on") + rnorm(1, sd = 0.1)
+    -abs(heat - 20)
+  }
+)
+policy <- rlcs_train_rl(room, 2000)
 policy
-rlcs_evaluate_rl(policy, maze)
+predict(policy, data.frame(heat = c(17, 23)))
 }
 \seealso{
 \code{\link[=rlcs_evaluate_rl]{rlcs_evaluate_rl()}}, \code{\link[=rlcs_predict_rl]{rlcs_predict_rl()}}, \code{vignette("reinforcement")}

@@ -49,12 +49,6 @@ pub fn crossover(a: &Condition, b: &Condition) -> Condition {
     a.iter().chain(b.iter()).copied().collect()
 }
 
-/// Uniform crossover: shared literals stay, and each other one has an even chance.
-pub fn uniform_crossover(a: &Condition, b: &Condition, random: &mut Random) -> Condition {
-    let inherited = |l: &Literal| (a.contains(l) && b.contains(l)) || random.random();
-    a.iter().chain(b.iter()).copied().filter(inherited).collect()
-}
-
 /// Flips each position between `#` and the state's bit. Without a `probability`,
 /// about one literal goes and one comes, however wide the state is.
 pub fn mutate(

@@ -1,7 +1,7 @@
 //! The built-in worlds: a grid whose edges wrap, seen as the eight cells around an agent.
 
-use super::World;
-use crate::data::condition::{Literal, literal};
+use super::task::World;
+use crate::data::column::Variable;
 use crate::runtime::random::{self, Random};
 use crate::{Error, Result};
 use rand::RngExt;
@@ -90,7 +90,11 @@ impl Grid {
 }
 
 impl World for Grid {
-    fn sense(&mut self, agent: usize, state: &mut Vec<Literal>) -> Result<()> {
+    fn variables(&self) -> Vec<Variable> {
+        vec![Variable::Bit; AROUND.len() * self.sensor_bits as usize]
+    }
+
+    fn sense(&mut self, agent: usize, state: &mut Vec<f64>) -> Result<()> {
         state.clear();
         for direction in 0..8 {
             let code = match self.cell(self.neighbour(self.agents[agent], direction)) {
@@ -101,8 +105,7 @@ impl World for Grid {
                 b'G' => 0b111,
                 _ => 0b000,
             };
-            (0..self.sensor_bits)
-                .for_each(|i| state.push(literal(state.len() as u32, code >> (2 - i) & 1 == 1)));
+            state.extend((0..self.sensor_bits).map(|i| f64::from(code >> (2 - i) & 1)));
         }
         Ok(())
     }

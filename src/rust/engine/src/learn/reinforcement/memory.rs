@@ -1,179 +1,169 @@
-//! The replay memory: every distinct state, and what each action did there.
+//! The tabular model: every distinct state, and what each action did there.
 
 use super::moments::Moments;
-use super::policy::greedy;
-use crate::Result;
-use crate::data::bitmaps::BitmapIndex;
-use crate::data::condition::Literal;
-use crate::runtime::monitor::Monitor;
-use crate::runtime::random::Random;
-use rand::RngExt;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-/// One action in one state, at index `state * actions + action`.
+/// The visits to a state and action that led to the same state, or to the end.
+#[derive(Debug, Clone)]
+pub struct Transition {
+    pub successor: Option<u32>,
+    pub reward: Moments,
+}
+
+/// One action in one state.
 #[derive(Debug, Clone, Default)]
 pub struct Experience {
-    pub reward: Moments,
-    tries: u32,
-    last_successor: Option<usize>,
+    pub visits: u32,
+    pub transitions: SmallVec<[Transition; 1]>,
 }
 
 impl Experience {
-    pub fn visits(&self) -> u32 {
-        self.reward.count as u32
+    /// Whether every visit had the same reward and successor.
+    pub fn is_deterministic(&self) -> bool {
+        self.transitions.len() <= 1 && self.transitions.iter().all(|own| own.reward.scatter == 0.0)
+    }
+
+    /// The mean of `value(reward, successor)` over the visits.
+    #[inline]
+    pub fn expected(&self, value: impl Fn(f64, Option<u32>) -> f64) -> f64 {
+        match self.transitions.as_slice() {
+            [only] => value(only.reward.mean, only.successor),
+            all => {
+                let total = |t: &Transition| t.reward.count * value(t.reward.mean, t.successor);
+                all.iter().map(total).sum::<f64>() / f64::from(self.visits)
+            }
+        }
     }
 }
 
-/// The visits to an experience that led to the same state, or to the end.
-struct Transition {
-    experience: usize,
-    successor: Option<usize>,
-    reward: Moments,
-}
-
-/// What the rules must predict.
-pub struct Payoffs {
-    /// The discounted reward of each experience.
-    pub values: Vec<f64>,
-    /// The variance of a single visit's payoff.
-    pub noise: f64,
-    /// The same for the reward alone.
-    pub reward_noise: f64,
-    /// The share of the experiences that came only once: high where new states keep coming.
-    pub rarity: f64,
-    /// Errors below this make no rule less accurate. It follows the scale of the rewards.
-    pub tolerance: f64,
-}
-
+#[derive(Default)]
 pub struct Memory {
     pub actions: usize,
-    pub states: Vec<Vec<Literal>>,
+    pub width: usize,
+    /// At `state * actions + action`.
     pub experiences: Vec<Experience>,
-    /// The rules' prediction for each experience; NaN where no rule matches.
-    pub expected: Vec<f64>,
-    numbers: FxHashMap<Vec<Literal>, usize>,
-    /// How near each state is to something seldom tried.
-    novelty: Vec<f32>,
-    worth: Vec<f64>,
-    transitions: Vec<Transition>,
-    places: FxHashMap<(usize, Option<usize>), usize>,
+    /// How many episodes began in each state.
+    pub starts: Vec<u32>,
+    pub steps: usize,
+    /// The variables that are set aside as noise. They read as missing.
+    pub ignored: Vec<usize>,
+    /// State after state.
+    observations: Vec<f64>,
+    numbers: FxHashMap<Box<[u64]>, u32>,
+    key: Vec<u64>,
+    /// Where an experience keeps its transition to a state, for all but its first.
+    places: FxHashMap<(usize, Option<u32>), u32>,
 }
 
 impl Memory {
-    pub fn new(actions: usize) -> Self {
-        Self {
-            actions,
-            states: Vec::new(),
-            experiences: Vec::new(),
-            expected: Vec::new(),
-            numbers: FxHashMap::default(),
-            novelty: Vec::new(),
-            worth: Vec::new(),
-            transitions: Vec::new(),
-            places: FxHashMap::default(),
-        }
+    pub fn new(width: usize, actions: usize) -> Self {
+        Self { actions, width, ..Self::default() }
     }
 
-    /// The number of a state. A new one starts with the payoffs that `expect` gives.
-    pub fn recall(&mut self, state: &[Literal], expect: impl FnOnce() -> Vec<f64>) -> usize {
-        if let Some(&number) = self.numbers.get(state) {
-            return number;
-        }
-        self.numbers.insert(state.to_vec(), self.states.len());
-        self.states.push(state.to_vec());
-        self.experiences.resize(self.states.len() * self.actions, Experience::default());
-        self.expected.extend(expect());
-        self.novelty.push(10.0);
-        self.worth.push(0.0);
-        self.states.len() - 1
+    pub fn len(&self) -> usize {
+        self.starts.len()
     }
 
-    /// An untried action if there is one; else the most novel when `exploring`, or the best.
-    pub fn choose(&mut self, state: usize, exploring: bool, random: &mut Random) -> usize {
-        let own = state * self.actions..(state + 1) * self.actions;
-        let novelty = |experience: &Experience| match experience.tries {
-            0 => 10.0,
-            tries => {
-                (tries as f32).sqrt().recip()
-                    + 0.9 * experience.last_successor.map_or(0.0, |next| self.novelty[next])
-            }
-        };
-        let (mut newest, mut top, mut most) = (0, -1.0, 0.0f32);
-        for (action, experience) in self.experiences[own.clone()].iter().enumerate() {
-            let (novelty, untried) = (novelty(experience), f32::from(experience.tries == 0));
-            let appeal = novelty * (1.0 + 0.1 * random.random::<f32>()) + 100.0 * untried;
-            (newest, top) = if appeal > top { (action, appeal) } else { (newest, top) };
-            most = most.max(novelty);
+    /// Whether it holds about 200 MB, whichever part of it is large.
+    pub fn is_full(&self) -> bool {
+        self.len() >= 1 << 18
+            || self.observations.len() >= 1 << 23
+            || self.experiences.len() + self.places.len() >= 1 << 21
+    }
+
+    pub fn state(&self, number: usize) -> &[f64] {
+        &self.observations[number * self.width..][..self.width]
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = &[f64]> + Clone {
+        self.observations.chunks(self.width)
+    }
+
+    pub fn of_state(&self, state: usize) -> &[Experience] {
+        &self.experiences[state * self.actions..][..self.actions]
+    }
+
+    pub fn visits(&self, state: usize) -> u32 {
+        self.of_state(state).iter().map(|experience| experience.visits).sum()
+    }
+
+    /// The number of a state, which is added if it is new.
+    pub fn recall(&mut self, state: &[f64]) -> usize {
+        // Whole numbers differ only in their high bits, which the hash mixes least.
+        let bits = |x: &f64| if x.is_nan() { u64::MAX } else { (x + 0.0).to_bits().swap_bytes() };
+        self.key.clear();
+        self.key.extend(state.iter().map(bits));
+        self.ignored.iter().for_each(|&variable| self.key[variable] = bits(&f64::NAN));
+        if let Some(&number) = self.numbers.get(self.key.as_slice()) {
+            return number as usize;
         }
-        self.novelty[state] = most;
-        let best = greedy(&self.expected[own.clone()]).filter(|_| !exploring && top < 100.0);
-        let action = best.unwrap_or(newest);
-        self.experiences[own.start + action].tries += 1;
-        action
+        self.numbers.insert(self.key.as_slice().into(), self.len() as u32);
+        let first = self.observations.len();
+        self.observations.extend_from_slice(state);
+        self.ignored.iter().for_each(|&variable| self.observations[first + variable] = f64::NAN);
+        self.starts.push(0);
+        self.experiences.resize(self.len() * self.actions, Experience::default());
+        self.len() - 1
     }
 
     pub fn record(&mut self, experience: usize, reward: f64, successor: Option<usize>) {
-        self.experiences[experience].reward.add(reward);
-        self.experiences[experience].last_successor = successor;
-        let place = *self.places.entry((experience, successor)).or_insert(self.transitions.len());
-        if place == self.transitions.len() {
-            self.transitions.push(Transition { experience, successor, reward: Moments::default() });
-        }
-        self.transitions[place].reward.add(reward);
-    }
-
-    /// The discounted reward of the best known moves, over the states seen.
-    pub fn mean_worth(&self) -> f64 {
-        self.worth.iter().sum::<f64>() / self.worth.len().max(1) as f64
-    }
-
-    pub fn bitmaps(&self, width: usize) -> BitmapIndex {
-        BitmapIndex::of_literals(width, &self.states)
-    }
-
-    /// Passes rewards back along the remembered moves. The rules stand in for untried actions.
-    pub fn value_iteration(&mut self, discount: f64, monitor: &Monitor) -> Result<Payoffs> {
-        let mut values = self.expected.clone();
-        let payoff = |t: &Transition, worth: &[f64]| {
-            t.reward.mean + discount * t.successor.map_or(0.0, |next| worth[next])
+        let (own, successor) = (&mut self.experiences[experience], successor.map(|s| s as u32));
+        let place = if own.transitions.first().is_none_or(|first| first.successor == successor) {
+            0
+        } else {
+            let next = own.transitions.len() as u32;
+            *self.places.entry((experience, successor)).or_insert(next) as usize
         };
-        let visits = |experience: usize| self.experiences[experience].reward.count;
-        let largest = self.transitions.iter().fold(0.0, |top: f64, t| top.max(t.reward.mean.abs()));
-        for _ in 0..(2_000_000 / (self.transitions.len() + values.len() + 1)).clamp(20, 1000) {
-            self.transitions.iter().for_each(|t| values[t.experience] = 0.0);
-            for t in &self.transitions {
-                values[t.experience] +=
-                    payoff(t, &self.worth) * t.reward.count / visits(t.experience);
-            }
-            let mut change = 0.0f64;
-            for (worth, values) in self.worth.iter_mut().zip(values.chunks(self.actions)) {
-                let best = greedy(values).map_or(0.0, |action| values[action]);
-                change = change.max((best - std::mem::replace(worth, best)).abs());
-            }
-            monitor.check()?;
-            if change <= 1e-6 * largest {
-                break;
-            }
+        if place == own.transitions.len() {
+            own.transitions.push(Transition { successor, reward: Moments::default() });
         }
-        let scatter = |t: &Transition| {
-            t.reward.scatter
-                + t.reward.count * (payoff(t, &self.worth) - values[t.experience]).powi(2)
-        };
-        let tried: Vec<f64> =
-            (0..values.len()).filter(|&i| visits(i) > 0.0).map(|i| values[i]).collect();
-        let total: f64 = self.transitions.iter().map(|t| t.reward.count).sum();
-        let repeats = total - tried.len() as f64;
-        let (low, high) =
-            tried.iter().fold((f64::MAX, f64::MIN), |(a, b), &v| (a.min(v), b.max(v)));
-        let range = if high > low { high - low } else { largest.max(1e-100) };
-        // Where states seldom come again, noise cannot be measured, and some is assumed.
-        let assumed = (tried.len() as f64 / total.max(1.0)).powi(4) * (range / 10.0).powi(2);
-        let noise = self.transitions.iter().map(scatter).sum::<f64>() / repeats.max(1.0) + assumed;
-        let once =
-            self.experiences.iter().filter(|experience| experience.reward.count == 1.0).count();
-        let rarity = once as f64 / tried.len().max(1) as f64;
-        let reward_noise =
-            self.experiences.iter().map(|e| e.reward.scatter).sum::<f64>() / repeats.max(1.0);
-        Ok(Payoffs { values, noise, reward_noise, rarity, tolerance: range / 2000.0 })
+        own.transitions[place].reward.add(reward);
+        own.visits += 1;
+        self.steps += 1;
+    }
+
+    /// The places of the experiences that were tried.
+    pub fn tried(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.experiences.len()).filter(|&i| self.experiences[i].visits > 0)
+    }
+
+    pub fn is_deterministic(&self) -> bool {
+        self.experiences.iter().all(Experience::is_deterministic)
+    }
+
+    /// Whether `action` has always left `state` as it was.
+    pub fn stays(&self, state: usize, action: usize) -> bool {
+        let transitions = &self.of_state(state)[action].transitions;
+        transitions.len() == 1 && transitions[0].successor == Some(state as u32)
+    }
+
+    /// The Good-Turing estimate of the chance that the next move is a new one.
+    pub fn rarity(&self) -> f64 {
+        let once = self.experiences.iter().filter(|experience| experience.visits == 1).count();
+        once as f64 / self.steps.max(1) as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_states_share_a_number() {
+        let mut memory = Memory::new(2, 1);
+        let states = [[0.0, f64::NAN], [1.0, 2.0], [-0.0, -f64::NAN]];
+        assert_eq!(states.map(|state| memory.recall(&state)), [0, 1, 0]);
+    }
+
+    #[test]
+    fn transitions_are_counted_by_successor() {
+        let mut memory = Memory::new(1, 2);
+        let [here, there] = [0.0, 1.0].map(|x| memory.recall(&[x]));
+        memory.record(1, 5.0, Some(here));
+        assert!(memory.is_deterministic() && memory.stays(here, 1) && !memory.stays(here, 0));
+        [Some(there), None, Some(there)].into_iter().for_each(|next| memory.record(0, 1.0, next));
+        let ends = memory.experiences[0].expected(|_, next| f64::from(next.is_none()));
+        assert_eq!((ends, memory.rarity(), memory.is_deterministic()), (1.0 / 3.0, 0.25, false));
     }
 }

@@ -1,66 +1,53 @@
-//! An accuracy-based classifier system (XCS) that learns a policy from discounted rewards.
+//! Model-based reinforcement learning of a decision list. Agents act and remember every
+//! transition; now and then the learner plans on that memory, in one of two ways:
+//!
+//! ```text
+//! states repeat, or differ by noise     memory -> values (with payoff) -> imitation -> list
+//! real numbers drift from step to step  memory -> dynamics -> rollouts -> contest   -> list
+//! ```
+//!
+//! The Michigan cycle breeds every rule, with the qualities in `payoff` and `advantage`.
 
-mod classifiers;
+mod acting;
+mod advantage;
+mod contest;
+mod dynamics;
 mod grid;
+mod imitation;
+mod learning;
+mod list;
 mod memory;
 mod moments;
+mod novelty;
+mod occupancy;
+mod payoff;
+mod planner;
 mod policy;
+mod random_walk;
+mod rollouts;
+mod screening;
+mod task;
+mod tree;
+mod tuning;
+mod values;
 
 pub use grid::{Game, Grid};
-pub use policy::{Policy, Record};
+pub use policy::{Policy, Record, policy_actions, policy_scores};
+pub use task::{Task, World};
+pub use tuning::PolicyTuning;
 
-use crate::data::condition::Literal;
-use crate::data::encoder::Encoder;
 use crate::evolution::settings::Settings;
-use crate::model::population::{Point, Population, Stage};
-use crate::model::rule::Rule;
+use crate::model::population::{Point, Stage};
 use crate::model::stored::Model;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::random::{self, Random};
 use crate::{Error, Result};
-use classifiers::Classifiers;
-use memory::Memory;
-use rand::RngExt;
+use acting::Actors;
+use learning::{Learning, Round};
+use planner::Planner;
 
-/// What agents act in. Agents and actions count from 0.
-pub trait World {
-    /// Replaces `state` with the literals of what an agent sees.
-    fn sense(&mut self, agent: usize, state: &mut Vec<Literal>) -> Result<()>;
-    fn act(&mut self, agent: usize, action: usize) -> Result<f64>;
-    fn is_done(&mut self, agent: usize) -> Result<bool>;
-    /// Starts an episode. A world that cannot does nothing.
-    fn reset(&mut self, agent: usize) -> Result<()>;
-}
-
-#[derive(Debug, Clone)]
-pub struct Task {
-    pub width: usize,
-    pub actions: usize,
-    pub agents: usize,
-    pub steps: usize,
-    /// An episode this long is abandoned.
-    pub episode_steps: usize,
-    pub discount: f64,
-    pub exploration: f64,
-}
-
-/// Past this many states the memory starts afresh, and the rules carry what was learned.
-const MOST_STATES: usize = 16_384;
-
-struct Trainer<'a> {
-    task: &'a Task,
-    memory: Memory,
-    classifiers: Classifiers<'a>,
-    random: Random,
-    steps: usize,
-    /// The steps since the rules last learned.
-    recent: usize,
-    curve: Vec<Point>,
-}
-
-parameters! {
-    pub struct PolicyTuning {}
-}
+/// Planning on fewer steps than this finds nothing.
+const FIRST_ROUND: f64 = 150.0;
 
 /// The learner of `rlcs_train_rl()`.
 #[derive(Debug, Clone)]
@@ -79,86 +66,77 @@ impl Reinforcement {
         seed: u64,
         monitor: &Monitor,
     ) -> (Model, Option<Error>) {
-        let (task, random) = (&self.task, random::stream(seed));
-        let encoder = Encoder::of_states(task.width);
-        let start = start.population_on(&encoder);
-        let classifiers = Classifiers::new(start.rules, &self.settings);
-        let memory = Memory::new(task.actions);
-        let mut trainer =
-            Trainer { task, memory, classifiers, random, steps: 0, recent: 0, curve: start.curve };
-        let failure = trainer.explore(world, monitor).err();
-        let failure = trainer.learn(true, monitor).err().or(failure);
-        let rules: Vec<Rule> = trainer.classifiers.finish();
-        let (baseline, curve) = (vec![0.0; task.actions], trainer.curve);
-        (Model::new(Population { rules, baseline, curve, held_out_loss: None }, &encoder), failure)
+        let (curve, random) = (start.population.curve.clone(), random::stream(seed));
+        let earlier = curve.last().map_or(0, |point| point.step as usize);
+        let mut run = Run { learner: self, world, monitor, random, curve, earlier };
+        let (mut policy, mut failure, mut left) = (Policy::new(start), None, self.task.steps);
+        // When the memory is full, a new one continues from the policy so far.
+        while left > 0 && failure.is_none() {
+            let mut learning = Learning::new(run.world.variables().len(), policy);
+            let mut actors = Actors::new(&self.task, &self.tuning, random::fork(&mut run.random));
+            failure = run.explore(&mut learning, &mut actors, left).err();
+            failure = failure.or(run.plan(&mut learning, Round::Last, actors.steps).err());
+            (left, run.earlier) = (left - actors.steps, run.earlier + actors.steps);
+            policy = learning.contest.champion.policy;
+        }
+        let mut model = policy.to_model();
+        model.population.curve = run.curve;
+        (model, failure)
     }
 }
 
-impl Trainer<'_> {
-    fn explore(&mut self, world: &mut dyn World, monitor: &Monitor) -> Result<()> {
-        let (task, mut seen) = (self.task, Vec::new());
-        // A move is remembered once its agent has seen where it led.
-        let mut pending: Vec<Option<(usize, f64)>> = vec![None; task.agents];
-        let mut ages = vec![0; task.agents];
-        (0..task.agents).try_for_each(|agent| world.reset(agent))?;
-        for agent in (0..task.agents).cycle().take(task.steps) {
-            world.sense(agent, &mut seen)?;
-            let state = self.memory.recall(&seen, || self.classifiers.payoffs(&seen, task.actions));
-            if let Some((experience, reward)) = pending[agent].take() {
-                self.memory.record(experience, reward, Some(state));
+struct Run<'a> {
+    learner: &'a Reinforcement,
+    world: &'a mut dyn World,
+    monitor: &'a Monitor,
+    random: Random,
+    curve: Vec<Point>,
+    /// The steps before the present memory.
+    earlier: usize,
+}
+
+impl Run<'_> {
+    /// Acts and plans in turns, for `steps` or until the memory is full.
+    fn explore(
+        &mut self,
+        learning: &mut Learning,
+        actors: &mut Actors,
+        steps: usize,
+    ) -> Result<()> {
+        (0..self.learner.task.agents).try_for_each(|agent| self.world.reset(agent))?;
+        // Counted back from the end, so that the last policy gets the longest trial.
+        let growth = self.learner.tuning.round_growth.max(1.1);
+        let rounds = std::iter::successors(Some(steps as f64 / growth), |end| Some(end / growth));
+        let mut rounds: Vec<f64> = rounds.take_while(|&end| end >= FIRST_ROUND).collect();
+        while actors.steps < steps && !learning.memory.is_full() {
+            actors.step(self.world, learning, self.monitor)?;
+            let now = actors.steps as f64;
+            if rounds.last().is_some_and(|&end| now >= end) && !actors.is_on_trial() {
+                rounds.retain(|&end| now < end);
+                if learning.screen() {
+                    actors.forget_states();
+                }
+                let round = if rounds.is_empty() { Round::NextToLast } else { Round::Early };
+                self.plan(learning, round, actors.steps)?;
+                actors.end_trials();
             }
-            let exploring = self.random.random_bool(task.exploration);
-            let action = self.memory.choose(state, exploring, &mut self.random);
-            let (experience, reward) = (state * task.actions + action, world.act(agent, action)?);
-            (self.steps, ages[agent]) = (self.steps + 1, ages[agent] + 1);
-            self.recent += 1;
-            let done = world.is_done(agent)?;
-            if done {
-                self.memory.record(experience, reward, None);
-            }
-            if done || ages[agent] >= task.episode_steps {
-                world.reset(agent)?;
-                ages[agent] = 0;
-            } else {
-                pending[agent] = Some((experience, reward));
-            }
-            let full = self.memory.states.len() >= MOST_STATES;
-            if full || self.recent >= (self.steps / 4).clamp(100, 100_000) {
-                self.learn(false, monitor)?;
-            }
-            if full {
-                self.memory = Memory::new(task.actions);
-                self.classifiers.settle();
-                pending.fill(None);
-            }
-            monitor.advance(1)?;
         }
         Ok(())
     }
 
-    /// Replays the memory: backs up payoffs, then evaluates and breeds rules on them.
-    fn learn(&mut self, last: bool, monitor: &Monitor) -> Result<()> {
-        let steps = std::mem::take(&mut self.recent);
-        let payoffs = self.memory.value_iteration(self.task.discount, monitor)?;
-        let effort = if last { steps + self.steps.min(20_000) } else { steps };
-        let bitmaps = self.memory.bitmaps(self.task.width);
-        let error = self.classifiers.evolve(
-            &mut self.memory,
-            &bitmaps,
-            &payoffs,
-            (effort, self.steps),
-            &mut self.random,
-            monitor,
-        )?;
-        if steps > 0 {
-            self.curve.push(Point {
-                stage: Stage::Reinforcement,
-                step: self.curve.last().map_or(0, |point| point.step).saturating_add(steps as u32),
-                rules: self.classifiers.len() as u32,
-                score: self.memory.mean_worth(),
-                loss: error,
-            });
-        }
+    /// Plans after `steps` with this memory, and adds a point to the curve.
+    fn plan(&mut self, learning: &mut Learning, round: Round, steps: usize) -> Result<()> {
+        let (Reinforcement { task, settings, tuning }, monitor) = (self.learner, self.monitor);
+        let (world, random) = (&*self.world, random::fork(&mut self.random));
+        learning.plan(round, &mut Planner { task, settings, tuning, world, monitor, random })?;
+        let step = (self.earlier + steps).min(i32::MAX as usize) as u32;
+        let rules = learning.contest.champion.policy.list.0.len() as u32;
+        let (stage, score) = (Stage::Reinforcement, learning.expected_return());
+        self.curve.pop_if(|point| point.step == step);
+        self.curve.push(Point { stage, step, rules, score, loss: 0.0 });
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;
