@@ -9,7 +9,10 @@ model_frame <- function(model, data, arg = "newdata") {
 
 #' @export
 model_frame.rlcs <- function(model, data, arg = "newdata") {
-  new_frame(data, schema_of(model)$encoder, arg)
+  encoder <- schema_of(model)$encoder
+  # A gap matters only where a rule looks, and the other columns need not be read at all.
+  encoder$typical[!seq_along(encoder$name) %in% attr(rules_of(model), "terms")$variable] <- NA
+  new_frame(data, encoder, arg)
 }
 
 new_frame <- function(data, encoder, arg) {
@@ -21,7 +24,8 @@ new_frame <- function(data, encoder, arg) {
       abort("data", "`{arg}` has {ncol(data)} unnamed columns where {length(places)} are expected.")
     }
     plain <- all(encoder$kind == "number" | (encoder$kind == "logical" & is.logical(data)))
-    if (plain && !(any(fills_gaps(encoder)) && anyNA(data))) {
+    watched <- places[fills_gaps(encoder)]
+    if (plain && !anyNA(if (length(watched) < ncol(data) / 4) data[, watched] else data)) {
       return(list(rows = rows, values = data, places = places))
     }
     data <- as.data.frame(data)
@@ -43,8 +47,9 @@ fills_gaps <- function(encoder) !encoder$missing & !is.na(encoder$typical)
 
 # Gives the one warning of a prediction, which also tells of the `unseen` levels.
 with_gaps_filled <- function(columns, encoder, unseen) {
-  filled <- if (anyNA(columns, recursive = TRUE)) {
-    which(fills_gaps(encoder) & vapply(columns, anyNA, NA))
+  watched <- which(fills_gaps(encoder))
+  filled <- if (anyNA(columns[watched], recursive = TRUE)) {
+    watched[vapply(columns[watched], anyNA, NA)]
   }
   for (i in filled) {
     values <- as.double(columns[[i]])
@@ -57,7 +62,7 @@ with_gaps_filled <- function(columns, encoder, unseen) {
         "Not seen in training, and treated as missing: {paste(unseen, collapse = '; ')}."
       },
       if (length(filled) > 0L) {
-        "Training had no missing value in {quoted(encoder$name[filled])}, so the typical is used."
+        "Training had no missing value in {quoted(encoder$name[filled])}, so a gap counts as typical."
       }
     )
   }

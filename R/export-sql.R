@@ -9,7 +9,7 @@
 #' [rlcs_prepare()] gives such a table. Where two levels differ only in case, the column's
 #' collation must tell them apart.
 #'
-#' @param model An `rlcs` model from [rlcs()] or [rlcs_train_sl()].
+#' @param model An `rlcs` model.
 #' @return A string, to put after `SELECT`.
 #' @examples
 #' cat(rlcs_to_sql(rlcs(Species ~ ., iris)))

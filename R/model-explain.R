@@ -3,7 +3,8 @@
 #' Lists what goes into each row's scores: the baseline, and every rule that matches the row.
 #' The contributions for a row and an action add up to `predict(type = "score")`.
 #'
-#' @param model An `rlcs` model from [rlcs()] or [rlcs_train_sl()].
+#' @param model An `rlcs` model. For a policy, each row gets the rule that decides it, with its
+#'   `reward` in place of `contribution`.
 #' @param newdata Data frame or matrix, as for [predict()][predict.rlcs].
 #' @return A data frame with the integers `row` and `rule_id` (an index into `model$pop`, or `NA`
 #'   for the baseline), the strings `rule` and `action`, and the number `contribution`.

@@ -6,8 +6,8 @@
 #' wins.
 #'
 #' For a model from [rlcs_train_sl()], probabilities are shares of the vote, and a state that no
-#' rule matches gets the commonest class. For a policy, the classes are actions, the scores are
-#' expected rewards (`NaN` where no rule matches), and an unmatched state gets the first action.
+#' rule matches gets the commonest class. For a policy, the classes are the actions of its decision
+#' list, and the scores are expected rewards (`NaN` where no rule says).
 #'
 #' @param object An `rlcs` model.
 #' @param newdata Data frame or matrix. For a model of states, a data frame with a `state` column

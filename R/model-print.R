@@ -1,7 +1,7 @@
 #' Print and summarise a model
 #'
-#' A model from [rlcs()] prints as its baseline and IF ... THEN lines. So does the policy of a
-#' built-in world; other policies and models of states print as a table.
+#' A model from [rlcs()] prints as its baseline and IF ... THEN lines. A policy prints as its
+#' decision list, and a model of states as a table.
 #' `summary()` adds the size of the model and its main variables.
 #'
 #' @param x,object An `rlcs` model or population.

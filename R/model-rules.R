@@ -11,7 +11,7 @@
 #'   `coverage`, and the strings `per` (R code for the number that `weight` is multiplied by; `"1"`
 #'   for a rule without a slope) and `origin` (`"evolved"` if the genetic algorithm found the rule,
 #'   and otherwise `"greedy"`).
-#'   A policy has `rule`, `condition` (in words, for a built-in world),
+#'   A policy has `priority`, `rule`, `condition` (in words, for a built-in world),
 #'   `action`, `n_conditions`, `reward`, `error`, `numerosity` and `coverage` (the share of the
 #'   moves that it decides). The attribute `baseline` holds the model's, named by class.
 #' @examples

@@ -31,8 +31,8 @@ wins.
 }
 \details{
 For a model from \code{\link[=rlcs_train_sl]{rlcs_train_sl()}}, probabilities are shares of the vote, and a state that no
-rule matches gets the commonest class. For a policy, the classes are actions, the scores are
-expected rewards (\code{NaN} where no rule matches), and an unmatched state gets the first action.
+rule matches gets the commonest class. For a policy, the classes are the actions of its decision
+list, and the scores are expected rewards (\code{NaN} where no rule says).
 }
 \examples{
 model <- rlcs(Species ~ ., iris)

@@ -25,8 +25,8 @@ otherwise \code{x}. \code{summary()} returns a list of class \code{summary.rlcs}
 \code{\link[=rlcs_rules]{rlcs_rules()}}) and \code{importance} (from \code{\link[=rlcs_importance]{rlcs_importance()}}).
 }
 \description{
-A model from \code{\link[=rlcs]{rlcs()}} prints as its baseline and IF ... THEN lines. So does the policy of a
-built-in world; other policies and models of states print as a table.
+A model from \code{\link[=rlcs]{rlcs()}} prints as its baseline and IF ... THEN lines. A policy prints as its
+decision list, and a model of states as a table.
 \code{summary()} adds the size of the model and its main variables.
 }
 \examples{

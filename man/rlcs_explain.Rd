@@ -7,7 +7,8 @@
 rlcs_explain(model, newdata)
 }
 \arguments{
-\item{model}{An \code{rlcs} model from \code{\link[=rlcs]{rlcs()}} or \code{\link[=rlcs_train_sl]{rlcs_train_sl()}}.}
+\item{model}{An \code{rlcs} model. For a policy, each row gets the rule that decides it, with its
+\code{reward} in place of \code{contribution}.}
 
 \item{newdata}{Data frame or matrix, as for \link[=predict.rlcs]{predict()}.}
 }

@@ -15,7 +15,7 @@ A data frame with a row for each rule of \code{model$pop}: the strings \code{rul
 \code{coverage}, and the strings \code{per} (R code for the number that \code{weight} is multiplied by; \code{"1"}
 for a rule without a slope) and \code{origin} (\code{"evolved"} if the genetic algorithm found the rule,
 and otherwise \code{"greedy"}).
-A policy has \code{rule}, \code{condition} (in words, for a built-in world),
+A policy has \code{priority}, \code{rule}, \code{condition} (in words, for a built-in world),
 \code{action}, \code{n_conditions}, \code{reward}, \code{error}, \code{numerosity} and \code{coverage} (the share of the
 moves that it decides). The attribute \code{baseline} holds the model's, named by class.
 }

@@ -7,7 +7,7 @@
 rlcs_to_sql(model)
 }
 \arguments{
-\item{model}{An \code{rlcs} model from \code{\link[=rlcs]{rlcs()}} or \code{\link[=rlcs_train_sl]{rlcs_train_sl()}}.}
+\item{model}{An \code{rlcs} model.}
 }
 \value{
 A string, to put after \code{SELECT}.

@@ -17,8 +17,9 @@ test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new lev
   test$grade[31:60] <- NA
   test[[2]][51:70] <- NA
   test$side <- replace(as.character(test$side), 61:80, c("LEFT ", ""))
+  brief <- RLCS_hyperparameters(max_rounds = 40)
   for (max_rules in list(NULL, Inf)) {
-    model <- rlcs(y ~ . - amount, train, max_rules = max_rules)
+    model <- rlcs(y ~ . - amount, train, max_rules = max_rules, run_params = brief)
     test[[1]][1:100] <- sample(bounds_on(model, 1), 100, TRUE)
     test$moment[1:100] <- .POSIXct(
       sample(bounds_on(model, 9), 100, TRUE) + c(0, 0.5, 1, 1.5),
@@ -35,7 +36,7 @@ test_that("SQL gives the model's predictions, with NULLs, dates, quotes, new lev
     as_text$day[is.na(as_text$day)] <- ""
     expect_identical(in_sqlite(model, as_text), expected)
 
-    regression <- rlcs(amount ~ . - y, train, max_rules = max_rules)
+    regression <- rlcs(amount ~ . - y, train, max_rules = max_rules, run_params = brief)
     expect_equal(
       in_sqlite(regression, test),
       suppressWarnings(predict(regression, test)),

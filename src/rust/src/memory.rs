@@ -4,19 +4,26 @@
 //! When an allocation fails, the reserve is given back so that it can succeed, and the work stops
 //! at its next look at its monitor.
 
+use memmap2::MmapMut;
 use rlcs_engine::{Error, OUT_OF_MEMORY, Result};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::SeqCst};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
-/// For threads and small things. Above 32 MB, glibc returns a freed block to the system at once.
-const LEAST_RESERVE: usize = 48 << 20;
+/// For the small things that any work needs.
+const LEAST_BYTES: usize = 16 << 20;
+/// A thread's stack, and more. The C library aborts if a new thread finds no memory at all.
+const THREAD_BYTES: usize = 4 << 20;
+/// glibc grows a thread's heap in steps of this size, which a second thread may take first.
+const HEAP_BYTES: usize = 64 << 20;
 /// Another thread may be giving the reserve back, or its own memory as it stops.
 const RETRIES: usize = 50;
 
-static RESERVE: AtomicPtr<u8> = AtomicPtr::new(null_mut());
-static RESERVE_BYTES: AtomicUsize = AtomicUsize::new(0);
+/// Mapped, as what `free` takes back may serve only the thread that asked for it.
+static RESERVE: Mutex<Option<MmapMut>> = Mutex::new(None);
+static WORKING: AtomicBool = AtomicBool::new(false);
 
 /// Holds the reserve until it is dropped. Work that a callback starts shares its caller's.
 pub struct Reserve {
@@ -24,19 +31,16 @@ pub struct Reserve {
 }
 
 impl Reserve {
-    pub fn new(bytes: usize) -> Result<Self> {
-        if RESERVE_BYTES.load(SeqCst) > 0 {
+    /// Fails unless `threads` could start beside the reserve.
+    pub fn new(bytes: usize, threads: usize) -> Result<Self> {
+        if WORKING.load(SeqCst) {
             return Ok(Self { owned: false });
         }
-        let layout = Layout::array::<u8>(bytes.saturating_add(LEAST_RESERVE));
-        let layout = layout.map_err(|_| Error::OutOfMemory)?;
-        // SAFETY: the size is not zero.
-        let block = unsafe { System.alloc(layout) };
-        if block.is_null() {
-            return Err(Error::OutOfMemory);
-        }
-        RESERVE_BYTES.store(layout.size(), SeqCst);
-        RESERVE.store(block, SeqCst);
+        let map = |bytes| MmapMut::map_anon(bytes).map_err(|_| Error::OutOfMemory);
+        let reserve = map(bytes.saturating_add(LEAST_BYTES + HEAP_BYTES * threads.min(2)))?;
+        drop(map(LEAST_BYTES + threads * THREAD_BYTES)?);
+        set_reserve(Some(reserve));
+        WORKING.store(true, SeqCst);
         Ok(Self { owned: true })
     }
 }
@@ -44,33 +48,29 @@ impl Reserve {
 impl Drop for Reserve {
     fn drop(&mut self) {
         if self.owned {
-            release();
-            RESERVE_BYTES.store(0, SeqCst);
+            WORKING.store(false, SeqCst);
+            set_reserve(None);
             OUT_OF_MEMORY.store(false, SeqCst);
         }
     }
 }
 
-fn release() {
-    let block = RESERVE.swap(null_mut(), SeqCst);
-    if !block.is_null() {
-        // SAFETY: the swap gives the block to one thread, and `Reserve::new` made it in this layout.
-        unsafe {
-            System.dealloc(block, Layout::from_size_align_unchecked(RESERVE_BYTES.load(SeqCst), 1));
-        }
+fn set_reserve(reserve: Option<MmapMut>) {
+    if let Ok(mut held) = RESERVE.lock() {
+        *held = reserve;
     }
 }
 
 #[inline(always)]
 fn insist(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     let block = allocate();
-    if block.is_null() && RESERVE_BYTES.load(SeqCst) > 0 { from_reserve(&allocate) } else { block }
+    if block.is_null() && WORKING.load(SeqCst) { from_reserve(&allocate) } else { block }
 }
 
 #[cold]
 fn from_reserve(allocate: &dyn Fn() -> *mut u8) -> *mut u8 {
     OUT_OF_MEMORY.store(true, SeqCst);
-    release();
+    set_reserve(None);
     let attempt = |_| {
         std::thread::sleep(Duration::from_millis(2));
         allocate()

@@ -19,9 +19,9 @@ pub fn apply<T: Send>(
     // A variable costs a row about as much as 32 votes do.
     let (votes, scores) = (predictor.votes.len(), predictor.baseline.len());
     let cells = frame.rows.saturating_mul(8 * variables + votes / 4 + scores);
-    // The pairs of one batch of rows with the rules, or all the scores.
+    // All the scores, or the pairs of one batch of rows with the rules.
     Session::new(session)?
-        .needing(16 * votes * frame.rows.min(1024) + 8 * frame.rows * scores)
+        .needing(8 * frame.rows * scores + 16 * votes * frame.rows.min(1024))
         .run_sized(cells, |monitor| work(&predictor, &frame.columns(variables)?, monitor))
 }
 

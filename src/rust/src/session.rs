@@ -103,10 +103,14 @@ impl<'a> Session<'a> {
         &self,
         work: impl FnOnce(&Monitor, &Line) -> Result<T> + Send,
     ) -> Result<T> {
-        let _reserve = Reserve::new(self.headroom)?;
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if self.threads == 0 { cores() } else { self.threads };
+        let _reserve = Reserve::new(self.headroom, threads)?;
         let (monitor, mut result) = (Monitor::default(), Err(Error::Interrupted));
         let (sender, requests) = mpsc::channel();
         let serve = |pool: &rayon::ThreadPool| {
+            // Every thread starts before the work can use up the memory that starting needs.
+            pool.broadcast(|_| ());
             pool.in_place_scope(|scope| {
                 scope.spawn(|_| result = work(&monitor, &Line(sender)));
                 loop {
@@ -127,7 +131,7 @@ impl<'a> Session<'a> {
             })
         };
         rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads)
+            .num_threads(threads)
             .build_scoped(rayon::ThreadBuilder::run, serve)
             .map_err(|error| Error::Input(format!("Threads could not be started: {error}")))??;
         result

@@ -18,7 +18,11 @@ const FEWEST_CASES: usize = 20;
 /// A column with fewer values than this is coarse: it identifies nobody.
 const FEWEST_VALUES: usize = 10;
 /// A column belongs to a subject if this share of a subject's pairs of rows agree on it.
-const CONSTANT: f64 = 0.9;
+const CONSTANT: f64 = 0.75;
+/// The subject's other columns must together agree by chance at most this often.
+const COINCIDENCE: f64 = 0.3;
+/// An outcome is smooth if neighbours differ less than this share as often as any two rows.
+const SMOOTH: f64 = 0.6;
 /// The search for subjects reads this many columns, and tries the finest few as their key.
 const MOST_COLUMNS: usize = 64;
 const MOST_KEYS: usize = 4;
@@ -192,7 +196,7 @@ impl Search<'_> {
     /// Sets of columns that may describe a subject, while the others describe a visit.
     ///
     /// Rows that tie on one or two fine columns are paired. If the pairs share their outcome and
-    /// another fine column too, the ties are no accident.
+    /// other columns too, or tie on a number of many digits, the ties are no accident.
     fn subject_columns(&self) -> Vec<Vec<usize>> {
         let sample = self.sample(self.outcomes.len());
         let outcomes = super::column::pick(&self.outcomes, &sample);
@@ -214,18 +218,43 @@ impl Search<'_> {
             keys.iter().enumerate().flat_map(|(i, &a)| keys[i..].iter().map(move |&b| (a, b)))
         {
             let pairs = pairs(&numbered(columns[a].0.iter().zip(&columns[b].0)));
-            if pairs.len() < FEWEST_CASES || 1.0 - agreement(&outcomes, &pairs) > RARELY * unlike {
+            if pairs.len() < FEWEST_CASES || 1.0 - agreement(&outcomes, &pairs) > 2.0 * RARELY * unlike {
+                continue;
+            }
+            if changes_smoothly(&outcomes, &sample, self.examples, [a, b], unlike) {
                 continue;
             }
             let constant = |&own: &usize| agreement(&columns[own].0, &pairs) >= CONSTANT;
             let shared: Vec<usize> = (0..columns.len()).filter(constant).collect();
-            let implied = fine.iter().any(|own| ![a, b].contains(own) && shared.contains(own));
-            if implied && shared.len() < columns.len() && !found.contains(&shared) {
+            let others = shared.iter().filter(|own| ![a, b].contains(own));
+            let implied = others.map(|&own| collision(&columns[own])).product::<f64>() <= COINCIDENCE;
+            let is_number = |own: &usize| !matches!(self.examples.variables[*own], Variable::Levels(_));
+            let precise = || {
+                let rows = super::column::pick(&sample, &firsts(&columns[a].0));
+                let own = self.examples.columns[a].select(&rows);
+                rows.len() as f64 * chance_of_a_tie(&own, self.examples.variables[a]) < RARELY
+            };
+            // Factors alone may be nested, as towns are in counties.
+            let measured = fine.iter().any(|own| shared.contains(own) && is_number(own));
+            if measured && shared.len() < columns.len() && !found.contains(&shared) && (implied || precise()) {
                 found.push(shared);
             }
         }
         found
     }
+}
+
+/// Whether rows whose `keys` are next to each other mostly share their outcome too. Then it is no
+/// wonder that rows with equal keys do, and holding them out together would change nothing.
+fn changes_smoothly(outcomes: &[u64], rows: &[u32], examples: &Examples, keys: [usize; 2], unlike: f64) -> bool {
+    [keys, [keys[1], keys[0]]].into_iter().any(|keys| {
+        let of_row = |&row: &u32| keys.map(|own| examples.columns[own].value(row as usize));
+        let mut cases: Vec<([f64; 2], u64)> = rows.iter().map(of_row).zip(outcomes.iter().copied()).collect();
+        cases.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]).then(a.0[1].total_cmp(&b.0[1])));
+        cases.dedup_by_key(|case| case.0.map(key));
+        let changes = cases.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
+        (changes as f64) < SMOOTH * unlike * cases.len() as f64
+    })
 }
 
 /// The chance that two separate cases have the same value. Numbers that lie far apart for their
@@ -292,6 +321,21 @@ mod tests {
             assert_eq!(cases(columns.clone(), &noise(200, 2, 9).repeat(10)), Some(200));
             assert_eq!(cases(columns, &noise(2000, 2, 9)), None);
         }
+    }
+
+    #[test]
+    fn one_precise_number_tells_a_subject() {
+        let columns = vec![noise(200, 1 << 30, 1).repeat(10), noise(2000, 1 << 30, 2)];
+        assert_eq!(cases(columns, &noise(200, 2, 9).repeat(10)), Some(200));
+    }
+
+    #[test]
+    fn sensors_that_move_together_are_no_subject() {
+        let (a, b) = (noise(5000, 40, 1), noise(5000, 40, 2));
+        let derived = |sign: f64| a.iter().zip(&b).map(|(a, b)| a + sign * b).collect::<Vec<f64>>();
+        let y: Vec<f64> = derived(1.0).iter().map(|&sum| f64::from(sum > 45.0)).collect();
+        let columns = vec![derived(1.0), derived(-1.0), a.clone(), b.clone(), noise(5000, 1 << 30, 3)];
+        assert_eq!(cases(columns, &y), None);
     }
 
     #[test]
