@@ -26,7 +26,7 @@ gymnasium_world <- function(name, seed) {
   step <- made$step
   last <- list(made$reset(seed = as.integer(seed))[[1]], 0, FALSE)
   list(
-    actions = seq_len(as.integer(reticulate::py_str(made$action_space$n))) - 1L,
+    actions = seq_len(reticulate::import_builtins()$int(made$action_space$n)) - 1L,
     limit = made$spec$max_episode_steps,
     solved = made$spec$reward_threshold,
     get_agent_env = function() stats::setNames(as.vector(last[[1]]), observations[[name]]),

@@ -64,12 +64,13 @@ impl Learning {
     }
 
     /// The discounted reward of an episode: in the champion's trials, or else in the tabular model.
-    pub fn expected_return(&self) -> f64 {
+    pub fn expected_return(&self) -> Option<f64> {
         let mut planned = Moments::default();
         let starts = self.values.of_states.iter().zip(&self.memory.starts);
         starts.filter(|own| *own.1 > 0).for_each(|(&v, &n)| planned.add_weighted(v, f64::from(n)));
-        let tried = self.contest.champion.returns;
-        if tried.count > 0.0 { tried.mean } else { planned.mean }
+        let known =
+            [self.contest.champion.returns, planned].into_iter().find(|own| own.count > 0.0);
+        known.map(|own| own.mean)
     }
 
     /// Sets noise aside, or starts again if it proves to matter. True if states were renumbered.
@@ -131,7 +132,7 @@ impl Learning {
         if last {
             self.contest.champion.policy = policy;
         } else {
-            self.explorers = rollouts.explorers(planner);
+            (self.explorers, self.values) = (rollouts.explorers(planner), Values::default());
             self.contest.challenger = changed.then(|| Contender::new(policy));
         }
         Ok(())

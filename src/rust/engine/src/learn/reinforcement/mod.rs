@@ -131,9 +131,14 @@ impl Run<'_> {
         learning.plan(round, &mut Planner { task, settings, tuning, world, monitor, random })?;
         let step = (self.earlier + steps).min(i32::MAX as usize) as u32;
         let rules = learning.contest.champion.policy.list.0.len() as u32;
-        let (stage, score) = (Stage::Reinforcement, learning.expected_return());
+        let score = match learning.expected_return() {
+            Some(score) => score,
+            // The last point says how many steps the policy has had.
+            None if round == Round::Last => self.curve.last().map_or(0.0, |point| point.score),
+            None => return Ok(()),
+        };
         self.curve.pop_if(|point| point.step == step);
-        self.curve.push(Point { stage, step, rules, score, loss: 0.0 });
+        self.curve.push(Point { stage: Stage::Reinforcement, step, rules, score, loss: 0.0 });
         Ok(())
     }
 }
