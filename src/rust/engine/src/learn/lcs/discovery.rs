@@ -105,7 +105,7 @@ impl<'a> Discovery<'a> {
                 idle = if rules.len() < fewest { 0 } else { idle + 1 };
                 fewest = fewest.min(rules.len());
                 // A rule that is missing from a large cover is only found after many events.
-                window = window.max(if answered < 1.0 { 4 * fewest } else { 0 });
+                window = (4 * fewest).max(if answered < 1.0 { window } else { window / 4 });
                 let patience = if answered < 1.0 { params.idle_windows } else { 1 };
                 let stalled = idle >= patience && self.problem.settings.early_stopping;
                 stalled || 1.0 - answered > params.most_unanswered
