@@ -42,6 +42,9 @@ pub fn evolve<'a>(
         .filter(|rule| problem.space.allows(rule.action, &rule.condition) && progress.left() > 0);
     let (singles, candidates) = (vote.promising(singles)?, vote.promising(candidates)?);
     vote.offer(singles)?;
+    vote.settle(params.sweeps)?;
+    // Where effects add up, thousands of longer rules would only say the same again.
+    let candidates = vote.wanted(candidates);
     vote.admit(candidates.clone())?;
     vote.assess();
     vote.settle(4 * params.sweeps)?;

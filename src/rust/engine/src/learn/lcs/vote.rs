@@ -154,11 +154,19 @@ impl<'a> Vote<'a> {
 
     /// Lets in each of `rules` that gains enough, given those before it.
     pub fn offer(&mut self, rules: impl IntoIterator<Item = Rule>) -> Result<()> {
-        self.add(rules, |vote, voter| {
-            let (gradient, hessian) = vote.derivatives(voter);
-            let gain = newton_gain(gradient, hessian + vote.ridge(&voter.rule));
-            gain > vote.params.entry * vote.penalty(&voter.rule)
-        })
+        self.add(rules, Self::gains_enough)
+    }
+
+    /// Those of `rules` that gain enough, each given only the rules that vote now.
+    pub fn wanted(&self, mut rules: Vec<Rule>) -> Vec<Rule> {
+        rules.retain(|rule| self.gains_enough(&self.voter(rule.clone())));
+        rules
+    }
+
+    fn gains_enough(&self, voter: &Voter) -> bool {
+        let (gradient, hessian) = self.derivatives(voter);
+        let gain = newton_gain(gradient, hessian + self.ridge(&voter.rule));
+        gain > self.params.entry * self.penalty(&voter.rule)
     }
 
     /// Refits the weights in some `sweeps`, and drops the rules that do not earn their penalty.
