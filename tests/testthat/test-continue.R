@@ -69,6 +69,18 @@ test_that("new classes, levels, ranges and columns are learned, and the old ones
   expect_error(rlcs(y ~ a, new, pre_trained_lcs = first), '"b", "kind"')
 })
 
+test_that("a number that goes on rising is followed, without bias", {
+  make <- function(days) data.frame(day = as.Date("2024-01-01") + days, y = days / 10 + rnorm(730))
+  years <- seeded(list(make(rep(0:364, 2)), make(rep(365:729, 2))))
+  for (max_rules in list(NULL, Inf)) {
+    first <- rlcs(y ~ ., years[[1]], max_rules = max_rules)
+    model <- rlcs(y ~ ., years[[2]], pre_trained_lcs = first, max_rules = max_rules)
+    for (year in years) {
+      expect_lt(sqrt(mean((predict(model, year) - year$y)^2)), 1.6)
+    }
+  }
+})
+
 test_that("a batch is read as the first rows were", {
   old <- seeded(data.frame(day = as.Date("2024-01-01") + 0:99, sex = c("F", "M"), y = rnorm(100)))
   old$size <- ordered(c("S", "L"), c("S", "L"))

@@ -218,7 +218,9 @@ impl Search<'_> {
             keys.iter().enumerate().flat_map(|(i, &a)| keys[i..].iter().map(move |&b| (a, b)))
         {
             let pairs = pairs(&numbered(columns[a].0.iter().zip(&columns[b].0)));
-            if pairs.len() < FEWEST_CASES || 1.0 - agreement(&outcomes, &pairs) > 2.0 * RARELY * unlike {
+            if pairs.len() < FEWEST_CASES
+                || 1.0 - agreement(&outcomes, &pairs) > 2.0 * RARELY * unlike
+            {
                 continue;
             }
             if changes_smoothly(&outcomes, &sample, self.examples, [a, b], unlike) {
@@ -227,8 +229,10 @@ impl Search<'_> {
             let constant = |&own: &usize| agreement(&columns[own].0, &pairs) >= CONSTANT;
             let shared: Vec<usize> = (0..columns.len()).filter(constant).collect();
             let others = shared.iter().filter(|own| ![a, b].contains(own));
-            let implied = others.map(|&own| collision(&columns[own])).product::<f64>() <= COINCIDENCE;
-            let is_number = |own: &usize| !matches!(self.examples.variables[*own], Variable::Levels(_));
+            let implied =
+                others.map(|&own| collision(&columns[own])).product::<f64>() <= COINCIDENCE;
+            let is_number =
+                |own: &usize| !matches!(self.examples.variables[*own], Variable::Levels(_));
             let precise = || {
                 let rows = super::column::pick(&sample, &firsts(&columns[a].0));
                 let own = self.examples.columns[a].select(&rows);
@@ -236,7 +240,11 @@ impl Search<'_> {
             };
             // Factors alone may be nested, as towns are in counties.
             let measured = fine.iter().any(|own| shared.contains(own) && is_number(own));
-            if measured && shared.len() < columns.len() && !found.contains(&shared) && (implied || precise()) {
+            if measured
+                && shared.len() < columns.len()
+                && !found.contains(&shared)
+                && (implied || precise())
+            {
                 found.push(shared);
             }
         }
@@ -246,10 +254,17 @@ impl Search<'_> {
 
 /// Whether rows whose `keys` are next to each other mostly share their outcome too. Then it is no
 /// wonder that rows with equal keys do, and holding them out together would change nothing.
-fn changes_smoothly(outcomes: &[u64], rows: &[u32], examples: &Examples, keys: [usize; 2], unlike: f64) -> bool {
+fn changes_smoothly(
+    outcomes: &[u64],
+    rows: &[u32],
+    examples: &Examples,
+    keys: [usize; 2],
+    unlike: f64,
+) -> bool {
     [keys, [keys[1], keys[0]]].into_iter().any(|keys| {
         let of_row = |&row: &u32| keys.map(|own| examples.columns[own].value(row as usize));
-        let mut cases: Vec<([f64; 2], u64)> = rows.iter().map(of_row).zip(outcomes.iter().copied()).collect();
+        let mut cases: Vec<([f64; 2], u64)> =
+            rows.iter().map(of_row).zip(outcomes.iter().copied()).collect();
         cases.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]).then(a.0[1].total_cmp(&b.0[1])));
         cases.dedup_by_key(|case| case.0.map(key));
         let changes = cases.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
@@ -334,7 +349,8 @@ mod tests {
         let (a, b) = (noise(5000, 40, 1), noise(5000, 40, 2));
         let derived = |sign: f64| a.iter().zip(&b).map(|(a, b)| a + sign * b).collect::<Vec<f64>>();
         let y: Vec<f64> = derived(1.0).iter().map(|&sum| f64::from(sum > 45.0)).collect();
-        let columns = vec![derived(1.0), derived(-1.0), a.clone(), b.clone(), noise(5000, 1 << 30, 3)];
+        let columns =
+            vec![derived(1.0), derived(-1.0), a.clone(), b.clone(), noise(5000, 1 << 30, 3)];
         assert_eq!(cases(columns, &y), None);
     }
 

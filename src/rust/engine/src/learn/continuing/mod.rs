@@ -16,7 +16,7 @@ use super::agents::{Cluster, Team};
 use super::boosted::{Boosting, Size};
 use super::learner::Learner;
 use super::tidy;
-use crate::data::examples::Examples;
+use crate::data::examples::{Examples, Outcome};
 use crate::model::importance::influence;
 use crate::model::population::Stage;
 use crate::model::rule::{Origin, Rule};
@@ -160,17 +160,18 @@ impl Continuing {
         random: &mut Random,
         monitor: &Monitor,
     ) -> Result<Model> {
-        let mut team = self.team.clone();
+        let (mut team, centred) = (self.team.clone(), centred(start, rows, monitor)?);
         if team.agents > 1 || team.generations > 1 {
             for learner in [&mut team.learner, &mut team.later_learner] {
                 if let Learner::Boosting(own) = learner {
                     own.size = Size::Whole;
                 }
             }
-            return team.fit(rows, Some(start.clone()), cluster, random.random(), monitor);
+            return team.fit(rows, Some(centred), cluster, random.random(), monitor);
         }
         let data = boosting.index(rows, monitor)?;
-        let mut model = boosting.train(&data, &Filter::default(), Some(start), random, monitor)?;
+        let mut model =
+            boosting.train(&data, &Filter::default(), Some(&centred), random, monitor)?;
         drop(data);
         // Tidying drops the conditions that these rows do not need, so it sees the new rules alone.
         let mut undone = start.clone();
@@ -189,6 +190,18 @@ impl Continuing {
 const MOST_CELLS: usize = 5_000_000;
 /// The significant digits of a weight in a whole population.
 const WHOLE_DIGITS: i32 = 4;
+
+/// `model` with no mean error in its numbers on `rows`. Boosting assumes so of its start.
+fn centred(model: &Model, rows: &Examples, monitor: &Monitor) -> Result<Model> {
+    let mut model = model.clone();
+    if let Outcome::Values(values) = &rows.outcome {
+        let scores = model.predictor().scores(&rows.columns, monitor)?;
+        let errors = values.iter().zip(scores).zip(&rows.weights);
+        let sum: f64 = errors.map(|((y, score), &weight)| f64::from(weight) * (y - score)).sum();
+        model.population.baseline[0] += sum / rows.evidence();
+    }
+    Ok(model)
+}
 
 /// Adds the votes of `other`, with one rule for each condition.
 fn add_folded(model: &mut Model, other: &Model) {
