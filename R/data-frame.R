@@ -62,7 +62,7 @@ with_gaps_filled <- function(columns, encoder, unseen) {
         "Not seen in training, and treated as missing: {paste(unseen, collapse = '; ')}."
       },
       if (length(filled) > 0L) {
-        "Training had no missing value in {quoted(encoder$name[filled])}, so a gap counts as typical."
+        "Training had no gap in {quoted(encoder$name[filled])}, so the typical value is used."
       }
     )
   }
