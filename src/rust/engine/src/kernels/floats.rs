@@ -87,8 +87,8 @@ fn exp(x: f32) -> f32 {
     let x = at_most(at_least(x, -30.0), 30.0);
     let twos = x * std::f32::consts::LOG2_E + ROUND;
     let rest = x - (twos - ROUND) * std::f32::consts::LN_2;
-    let series = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
-    let small = series.into_iter().fold(1.0 / 720.0, |sum, term| sum * rest + term);
+    let tail = 1.0 / 24.0 + rest * (1.0 / 120.0 + rest * (1.0 / 720.0));
+    let small = 1.0 + rest * (1.0 + rest * (0.5 + rest * (1.0 / 6.0 + rest * tail)));
     f32::from_bits(small.to_bits().wrapping_add(twos.to_bits() << 23))
 }
 
@@ -174,10 +174,11 @@ pub fn restrict(rows: &[u64], ramp: Option<Ramp>, values: &[f32], out: &mut [f32
             // Without the barrier, vectors would run across bytes and not along them.
             black_box(());
             let mask = mask(rows[place], byte);
-            let scaled = ramp.map_or(values, |ramp| {
+            let mut scaled = values;
+            if let Some(ramp) = ramp {
                 let x = words(ramp.values)[place][byte];
-                from_fn(|i| ramp.at(x[i]) * values[i])
-            });
+                scaled = from_fn(|i| ramp.at(x[i]) * values[i]);
+            }
             *out = from_fn(|i| masked(scaled[i], mask[i]));
         }
     }
@@ -247,7 +248,12 @@ pub fn shift_each(link: Link, steps: &[f32], fitted: &mut [f32], totals: &mut [f
             eights(steps).iter().zip(eights_mut(fitted)).zip(eights_mut(totals))
         {
             black_box(());
-            let step = if link == Link::Identity { steps } else { from_fn(|i| exp(steps[i])) };
+            let mut step = steps;
+            if link != Link::Identity {
+                for step in &mut step {
+                    *step = exp(*step);
+                }
+            }
             apply(link, step, fitted, totals);
         }
     }

@@ -38,7 +38,7 @@ parameters! {
         /// The share of the held-out loss that half as many rounds again must remove.
         least_progress: f64 = 0.006,
         /// The same as a share of the loss at the start, which ends a fit whose loss goes to 0.
-        least_amount: f64 = 0.0002,
+        least_amount: f64 = 0.0008,
         /// Rounds added to that stretch, so that early noise does not end a fit.
         patience: usize = 45,
         /// Past this many rules, or one for each row, each further rule must buy more.
@@ -85,7 +85,7 @@ impl TeacherParams {
             regression_rate: whole.regression_rate * self.boldness,
             sample_growth: self.sample_growth,
             least_progress: self.least_progress,
-            least_amount: self.least_progress / 10.0,
+            least_amount: self.least_progress / 4.0,
             ..whole
         }
     }
@@ -96,6 +96,10 @@ const FOLDS: (usize, usize) = (8, 20);
 /// Past these thousands of rows a larger rate overshoots, and a larger sample finds no better rule.
 const RATE_STOPS_GROWING: f32 = 30.0;
 const MOST_SAMPLE_ROWS: f32 = 20_000.0;
+/// Below this many rows, more members than these change no prediction that matters.
+const TINY_ROWS: usize = 2500;
+const TINY_MEMBERS: usize = 4;
+/// With more classes, each has so few rows that a larger sample adds nothing.
 const FEW_CLASSES: usize = 8;
 /// A literal must raise a rule's squared z-score by this factor, which only rules out ties.
 const MARGIN: f32 = 1.01;
@@ -139,8 +143,11 @@ impl Plan {
         let share = params.column_share
             * (thousands / 2.0).max(1.0).powf(0.3)
             * (16.0 / columns.min(512.0)).powf(0.25);
-        let members =
-            if large { params.large_members * objective.columns().min(2) } else { params.members };
+        let members = match data.rows() {
+            _ if large => params.large_members * objective.columns().min(2),
+            ..TINY_ROWS => params.members.min(TINY_MEMBERS),
+            _ => params.members,
+        };
         Self {
             params,
             members: members.clamp(1, FOLDS.0),
@@ -160,7 +167,10 @@ impl Plan {
             // A round on very many rows costs much, and must buy up to twice as much.
             progress: (
                 params.least_progress * f64::from(seen * (thousands / 50.0).clamp(1.0, 2.0)),
-                params.least_amount * f64::from(seen),
+                params.least_amount
+                    * f64::from(
+                        seen * if thorough { (3.0 / thousands).clamp(0.25, 1.0) } else { 1.0 },
+                    ),
             ),
         }
     }

@@ -212,6 +212,16 @@ impl<'a> Weights<'a> {
         scores: &mut Scores,
         scratch: &mut Vec<f32>,
     ) {
+        let voter = &mut self.voters[index];
+        if voter.ramp.is_none() {
+            voter.rule.weight += own;
+            return scores.shift(
+                self.column,
+                &voter.rows,
+                (baseline + own) as f32,
+                baseline as f32,
+            );
+        }
         let mut steps = vec![0.0; self.voters.len() + 1];
         (steps[0], steps[index + 1]) = (baseline, own);
         self.step(&steps, scores, scratch);
