@@ -29,3 +29,8 @@ per_words <- function(rules) {
     sprintf(template[1L + (to > from)], r_name(name), number_text(from), number_text(to))
   })
 }
+
+# The most that each rule adds to a score.
+largest_votes <- function(rules) {
+  rules$weight * ifelse(rules$slope_on > 0L, abs(rules$slope_to - rules$slope_from), 1)
+}

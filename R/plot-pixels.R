@@ -27,7 +27,7 @@ plot_pixels <- function(model, data, class, width) {
     0
   )
   wishes <- tapply(
-    wish[found$clause] * pop$weight[found$rule],
+    wish[found$clause] * largest_votes(pop)[found$rule],
     list(
       factor(clauses$variable[found$clause], seq_len(pixels)),
       factor(schema$labels[pop$action[found$rule]], unique(classes))

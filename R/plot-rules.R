@@ -27,10 +27,13 @@ plot_rules <- function(model, n) {
     row.names = NULL
   )
   rule_names <- sprintf(
-    "%d. %s (%+.3g)%s",
+    "%d. %s (%+.3g%s)%s",
     seq_along(pop),
     clipped(votes, 18L),
     pop$weight,
+    worded_slopes(pop, "", function(name, from, to) {
+      paste0("\nfor each ", clipped(name, 14L), ifelse(to > from, " up", " down"))
+    }),
     ifelse(hidden > 0L, sprintf("\n(and %d more)", hidden), "")
   )
   bar <- function(from, to) {
@@ -73,7 +76,7 @@ plot_rules <- function(model, n) {
       } else {
         headline(model)
       },
-      caption = "A bar covers the quantiles or levels that pass."
+      caption = "A bar covers the rows or levels that pass."
     ) +
     no_grid(legend.position = "none", plot.margin = ggplot2::margin(6, 60, 6, 6))
 }

@@ -109,7 +109,8 @@ rule_labels <- function(pop, width, lines) {
     cut <- length(text) > lines || any(nchar(text) > width)
     paste0(paste(strtrim(utils::head(text, lines), width), collapse = "\n"), if (cut) "..")
   }
-  vapply(strwrap(rule_code(bare_model(pop))$code, width, simplify = FALSE), shorten, "")
+  text <- paste0(rule_code(bare_model(pop))$code, sub("^ ", ": ", per_words(pop)))
+  vapply(strwrap(text, width, simplify = FALSE), shorten, "")
 }
 
 percent <- function(x) paste0(signif(100 * x, 3L), "%")

@@ -39,7 +39,7 @@ rlcs_learner <- function(...) {
   list(
     fit = function(train) rlcs(y ~ ., train, ...),
     predict = function(model, test) suppressWarnings(predict(model, test), "rlcs_warning_level"),
-    size = function(model) length(model$pop)
+    size = function(model) glance(model)$n_rules
   )
 }
 

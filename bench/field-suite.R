@@ -95,7 +95,12 @@ field_catboost <- list(
   },
   predict = function(model, test) {
     type <- if (model$classes > 0) "Probability" else "RawFormulaVal"
-    p <- catboost::catboost.predict(model$trees, catboost_pool(test), prediction_type = type, thread_count = 1)
+    p <- catboost::catboost.predict(
+      model$trees,
+      catboost_pool(test),
+      prediction_type = type,
+      thread_count = 1
+    )
     if (model$classes == 2) cbind(1 - p, p) else p
   }
 )

@@ -21,6 +21,8 @@ if [ -f vendor.tar.xz ]; then
     --config 'source.crates-io.replace-with="vendored"' --config 'source.vendored.directory="vendor"'
 fi
 
-cargo build --lib --release --locked ${target:+--target "$target"} "$@"
-cp "${CARGO_TARGET_DIR:-target}/$target/release/librlcs.a" .
+# Named here, or a user's own cargo settings could put the library where it is not looked for.
+built=${CARGO_TARGET_DIR:-target}
+cargo build --lib --release --locked --target-dir "$built" ${target:+--target "$target"} "$@"
+cp "$built/$target/release/librlcs.a" .
 rm -rf vendor

@@ -126,7 +126,7 @@ impl Boosting {
             let compaction = Compaction { data: &data, objective, filter, params, slopes, most };
             (model, digits) =
                 (Model::new(compaction.run(&model, random, monitor)?, &data.encoder), 3);
-            thresholds::refine(&mut model, &data, objective, monitor)?;
+            thresholds::refine(&mut model, &data, objective, params.least_move, monitor)?;
         }
         drop(data);
         tidy::tidy(&mut model, examples, digits, monitor)?;

@@ -113,6 +113,7 @@ impl Mining {
         let judge = Regularisation {
             condition_penalty,
             set_penalty: CHANCE,
+            most_levels: usize::MAX,
             ridge: 1.0,
             damping,
             weight: None,

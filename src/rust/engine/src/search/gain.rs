@@ -38,6 +38,8 @@ pub struct Regularisation {
     /// The same for each nat that it takes to name a set of levels. Without it, the best set of a
     /// factor of noise would always look good.
     pub set_penalty: f32,
+    /// The most levels that a set may name, whether those in it or those not.
+    pub most_levels: usize,
     pub ridge: f32,
     pub damping: f32,
     /// A weight to judge by, on scores that have half of it everywhere; `None` for a Newton step.
@@ -67,9 +69,13 @@ impl Regularisation {
     pub fn set_costs(&self, levels: usize) -> impl Iterator<Item = f32> {
         // The log of a binomial coefficient, built up one factor at a time.
         let factors = (0..levels).map(move |k| ((levels - k) as f32 / (k + 1) as f32).ln());
-        std::iter::once(0.0).chain(factors).scan(0.0, |nats, factor| {
+        std::iter::once(0.0).chain(factors).enumerate().scan(0.0, move |nats, (size, factor)| {
             *nats += factor;
-            Some(self.set_penalty * *nats)
+            Some(if size.min(levels - size) > self.most_levels {
+                f32::INFINITY
+            } else {
+                self.set_penalty * *nats
+            })
         })
     }
 

@@ -159,6 +159,7 @@ impl Compaction<'_> {
             judge: Regularisation {
                 condition_penalty: penalty * params.condition_share,
                 set_penalty: params.set_penalty * if quadratic { noise } else { 1.0 },
+                most_levels: params.most_levels_in_a_set,
                 ridge: params.ridge,
                 damping: if quadratic { 0.0 } else { params.damping },
                 weight: None,

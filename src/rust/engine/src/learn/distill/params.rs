@@ -44,6 +44,11 @@ parameters! {
         soft_value_weight: f32 = 0.3,
         /// Residuals are clipped at this many times their mean size, so that outliers get no rule.
         residual_limit: f32 = 6.0,
+        /// The nats that a bound must gain to leave its short decimal for a raw value.
+        least_move: f64 = 2.0,
+        /// The most levels that a set names, whether those in it or those not. With 1, `bench/parts.R`
+        /// measures what sets add.
+        most_levels_in_a_set: usize = 63,
         /// The careful search.
         refine: RefineParams = RefineParams::default(),
     }

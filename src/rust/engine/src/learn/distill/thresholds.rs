@@ -14,13 +14,12 @@ use crate::objective::Objective;
 use crate::objective::scores::{Scores, Target};
 use crate::runtime::monitor::Monitor;
 
-/// A bound moves only if that lowers the loss by this many nats. Otherwise its short decimal stays.
-const LEAST_GAIN: f64 = 2.0;
-
+/// A bound moves only if that lowers the loss by `least_gain` nats.
 pub fn refine(
     model: &mut Model,
     data: &Dataset,
     objective: &dyn Objective,
+    least_gain: f64,
     monitor: &Monitor,
 ) -> Result<()> {
     let target = Target::observed(objective, &data.outcome);
@@ -28,7 +27,7 @@ pub fn refine(
     scores.offset(&model.predictor().scores(&data.columns, monitor)?, data.outcome.scores());
     let fit = scores.assess(data.weights.iter().copied().enumerate());
     let least =
-        LEAST_GAIN * if objective.is_quadratic() { fit.squared_error / fit.weight } else { 1.0 };
+        least_gain * if objective.is_quadratic() { fit.squared_error / fit.weight } else { 1.0 };
     let bitmaps = Matcher::new(&model.terms).index(&data.columns, data.rows(), monitor)?;
     let Model { terms, population } = model;
     for rule in population.rules.iter_mut().filter(|rule| rule.slope.is_none()) {

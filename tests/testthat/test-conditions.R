@@ -1,0 +1,136 @@
+noise <- function(rows, columns) as.data.frame(matrix(runif(rows * columns), rows))
+hits <- function(model, data) mean(as.character(predict(model, data)) == data$y)
+variables_of <- function(model) all.vars(parse(text = rlcs_rules(model)$rule))
+
+test_that("a threshold in a tail, and one value of a thousand, are found by both sizes of model", {
+  set.seed(1)
+  tail <- function() transform(data.frame(x = -rlnorm(2e4, 4, 1), z = runif(2e4)), y = x < -950)
+  codes <- transform(data.frame(code = sample(1000, 2e4, TRUE), z = runif(2e4)), y = code == 77)
+  for (size in list(NULL, Inf)) {
+    test <- tail()
+    expect_gt(hits(rlcs(y ~ ., tail(), max_rules = size), test[test$y, ]), 0.9)
+    expect_equal(hits(rlcs(y ~ ., codes, max_rules = size), codes), 1)
+  }
+})
+
+test_that("a page's bounds are exact on every row of a table larger than its samples", {
+  data <- seeded(transform(noise(15e4, 3), y = V1 > 0.53719 & V2 <= 0.2113))
+  expect_equal(hits(rlcs(y ~ ., data), data), 1)
+  data$y <- 5 * data$y
+  expect_lt(max(abs(predict(rlcs(y ~ ., data, task = "regression"), data) - data$y)), 0.1)
+})
+
+test_that("a dozen rows in a large table keep their rule", {
+  set.seed(1)
+  data <- data.frame(x = replace(sample(c(0, 2), 3e5, TRUE), sample(3e5, 12), 1))
+  data$y <- data$x == 1
+  expect_equal(hits(rlcs(y ~ ., data), data), 1)
+})
+
+test_that("a set of levels is one condition", {
+  set.seed(1)
+  chosen <- sample(state.abb, 20)
+  data <- transform(data.frame(state = sample(state.abb, 3000, TRUE)), y = state %in% chosen)
+  model <- rlcs(y ~ ., data)
+  expect_equal(rlcs_rules(model)$n_conditions, 1)
+  expect_equal(hits(model, data), 1)
+})
+
+test_that("hundreds of levels are learned, and factors of noise stay out", {
+  set.seed(1)
+  effect <- 4 * (runif(400) > 0.5)
+  make <- function(shop = sample(400, 6000, TRUE)) {
+    few <- sample(letters, 6000, TRUE)
+    many <- paste0("m", sample(300, 6000, TRUE))
+    data.frame(shop = paste0("s", shop), few, many, y = effect[shop] + rnorm(6000))
+  }
+  model <- rlcs(y ~ ., make())
+  test <- make()
+  expect_equal(variables_of(model), "shop")
+  expect_lt(sd(predict(model, test) - test$y), 1.1)
+})
+
+test_that("a line is one rule with its true slope, and is flat outside the training range", {
+  data <- seeded(transform(noise(4000, 4), y = 30 * V1 + 10 * (V3 > 0.7) + rnorm(4000)))
+  model <- rlcs(y ~ ., data)
+  rules <- rlcs_rules(model)
+  expect_lte(nrow(rules), 3)
+  expect_equal(abs(rules$weight[[1]]), 30, tolerance = 0.02)
+  expect_output(print(model), "for each V1 (above|below) [01], (up|down) to [01]")
+  rows <- data.frame(V1 = c(-Inf, -5, 0, 1, 5, Inf), V2 = 0.5, V3 = 0.5, V4 = 0.5)
+  expect_equal(predict(model, rows), rep(c(0, 30), each = 3), tolerance = 0.02)
+  expect_equal(predict(model, rows), drop(oracle_scores(model, rows)))
+})
+
+test_that("a slope may hold on some rows only, and for classes too", {
+  set.seed(1)
+  data <- data.frame(
+    x = replace(rexp(6000), 1:300, NA),
+    kind = sample(c("a", "b", "c"), 6000, TRUE)
+  )
+  truth <- ifelse(data$kind == "b" & !is.na(data$x), 2 * pmax(data$x - 1, 0), 0)
+  numbers <- rlcs(y ~ ., cbind(data, y = truth + rnorm(6000, sd = 0.3)))
+  expect_lte(length(numbers$pop), 3)
+  expect_lt(sd(predict(numbers, data) - truth), 0.06)
+  classes <- cbind(data, y = runif(6000) < plogis(truth - 1))
+  for (model in list(rlcs(y ~ ., classes), rlcs(y ~ ., classes, max_rules = Inf))) {
+    expect_true(any(rlcs_rules(model)$per != "1"))
+    expect_equal(predict(model, data[1:500, ], type = "score"), oracle_scores(model, data[1:500, ]))
+    expect_lt(mean(abs(predict(model, data, type = "prob")[, 2] - plogis(truth - 1))), 0.03)
+  }
+})
+
+test_that("slopes = FALSE gives constant weights only, also after compacting", {
+  data <- seeded(transform(noise(1000, 2), y = V1 + rnorm(1000, sd = 0.1)))
+  whole <- rlcs(y ~ ., data, slopes = FALSE, max_rules = Inf)
+  for (model in list(whole, rlcs(y ~ ., data, slopes = FALSE), rlcs_compact(whole, data))) {
+    expect_setequal(rlcs_rules(model)$per, "1")
+    expect_gt(cor(predict(model, data), data$V1), 0.97)
+  }
+})
+
+test_that("a page chases neither a mistyped outcome nor a heavy tail", {
+  set.seed(1)
+  data <- noise(4000, 4)
+  truth <- 10 * (data$V1 > 0.5)
+  for (typo in c(99999, -1e12)) {
+    data$y <- replace(truth + rnorm(4000), 7, typo)
+    expect_lt(mean(abs(predict(rlcs(y ~ ., data), data) - truth)), 0.15)
+  }
+  errors <- replicate(7, {
+    data$y <- (truth + 2) * rlnorm(4000, -2, 2)
+    sqrt(mean((predict(rlcs(y ~ ., data), data) - truth - 2)^2)) / sd(truth)
+  })
+  expect_lt(median(errors), 0.7)
+})
+
+test_that("no two rules of a page say the same", {
+  for (seed in 1:4) {
+    data <- awkward_table(800, seed)
+    data$twin <- 2 * data$class
+    data$y <- data$amount > 5
+    rules <- rlcs_rules(rlcs(y ~ . - amount, data, slopes = FALSE))$rule
+    expect_equal(anyDuplicated(lapply(rules, rule_matches, data)), 0)
+  }
+})
+
+test_that("the GA solves a multiplexer from few rows, and a parity in a number", {
+  set.seed(1)
+  multiplexer <- function(rows) {
+    bits <- bit_table(rows, 20)
+    cbind(bits, y = bits[cbind(seq_len(rows), 5 + as.matrix(bits[1:4]) %*% 2^(3:0))] == 1)
+  }
+  model <- rlcs(y ~ ., multiplexer(1000))
+  expect_gt(hits(model, multiplexer(2000)), 0.99)
+  expect_gt(mean(rlcs_rules(model)$origin == "evolved"), 0.9)
+
+  bits <- bit_table(5000, 20)
+  truth <- 10 * (rowSums(bits[c(2, 3, 11, 17, 19)]) %% 2)
+  model <- rlcs(bits[1:4000, ], truth[1:4000] + rnorm(4000))
+  expect_lt(sd(predict(model, bits[-(1:4000), ]) - truth[-(1:4000)]), 0.3)
+})
+
+test_that("the GA adds nothing to noise", {
+  data <- seeded(cbind(bit_table(1000, 20), y = runif(1000) < 0.5))
+  expect_false("evolved" %in% rlcs_rules(rlcs(y ~ ., data, max_rules = Inf))$origin)
+})
