@@ -73,6 +73,37 @@ impl<'a> Cutter<'a> {
         cuts
     }
 
+    /// Whether a bin between these cuts may hold several values.
+    pub fn may_split(&self, cuts: &[f64]) -> bool {
+        2 * cuts.len() >= self.quantiles
+    }
+
+    /// `cuts` and, in each bin within which the outcome changes by more than chance, one more.
+    pub fn split_bins(&self, cuts: &[f64], values: &[f64], variable: Variable) -> Vec<f64> {
+        let sorted = self.sorted(values);
+        let whole = decimals::are_whole(sorted.iter().map(|pair| pair.0));
+        let ends = cuts
+            .iter()
+            .map(|&cut| sorted.partition_point(|pair| pair.0 <= cut))
+            .chain([sorted.len()]);
+        let bins = ends.scan(0, |start, end| Some(&sorted[std::mem::replace(start, end)..end]));
+        let split = |bin: &[(f64, Response)]| {
+            let (statistic, place) = best_split(bin, self.classes);
+            // Against the bin's own spread, or a single outlier would earn a cut.
+            let squares: f64 = bin.iter().map(|pair| f64::from(pair.1.value).powi(2)).sum();
+            let spread = (squares / bin.len() as f64).max(1.0);
+            let sharp = statistic > self.params.least_chi_squared * spread
+                && (2..bin.len() - 1).contains(&place);
+            sharp.then(|| decimals::between(bin[place - 1].0, bin[place].0, whole, variable))
+        };
+        let more = bins.filter_map(split).filter(|cut| cut.is_finite());
+        let mut all: Vec<f64> =
+            cuts.iter().copied().chain(more).take(super::encoder::MOST_BITS).collect();
+        all.sort_unstable_by(f64::total_cmp);
+        all.dedup();
+        all
+    }
+
     /// The sampled values in order, with some that lie outside their range: a nearly constant
     /// column has no others.
     fn sorted(&self, values: &[f64]) -> Vec<(f64, Response)> {

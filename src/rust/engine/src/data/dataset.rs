@@ -70,6 +70,40 @@ impl<'a> Dataset<'a> {
         Self::with_bins(examples, encoder, binned, monitor)
     }
 
+    /// The same index, with one more cut in each bin within which `residuals` jump.
+    pub fn with_more_cuts(
+        self,
+        residuals: &Outcome,
+        params: &BinningParams,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let (examples, cutter) =
+            (self.examples, Cutter::new(residuals, self.columns.len(), params));
+        let columns = try_parallel_map(&self.encoder.columns, |own| {
+            let scale = match &own.scale {
+                Scale::Cuts(cuts) if cutter.may_split(cuts) => {
+                    let values = examples.columns[own.variable].values();
+                    Scale::Cuts(cutter.split_bins(cuts, &values, examples.variables[own.variable]))
+                }
+                other => other.clone(),
+            };
+            monitor.check().map(|()| BinnedColumn::new(own.variable, scale, own.missing))
+        })?;
+        let changed: Vec<usize> = (0..columns.len())
+            .filter(|&i| columns[i].bits != self.encoder.columns[i].bits)
+            .collect();
+        if changed.is_empty() {
+            return Ok(self);
+        }
+        let (mut binned, mut codes) = (self.binned, vec![0; examples.rows()]);
+        drop((self.bitmaps, self.numbers));
+        for index in changed {
+            columns[index].encode(&examples.columns[columns[index].variable], 0, &mut codes);
+            binned.set_codes(index, &codes);
+        }
+        Self::with_bins(examples, Encoder::new(columns), binned, monitor)
+    }
+
     pub fn with_encoder(
         examples: &'a Examples,
         encoder: Encoder,

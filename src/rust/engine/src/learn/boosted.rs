@@ -4,6 +4,7 @@
 use super::boosting::ensemble::Ensemble;
 use super::boosting::interactions::{self, InteractionParams};
 use super::boosting::params::{BoostingParams, Plan, TeacherParams};
+use super::boosting::recut::recut;
 use super::distill::compaction::Compaction;
 use super::distill::params::DistillParams;
 use super::distill::thresholds;
@@ -66,7 +67,12 @@ impl Boosting {
         examples: &'a Examples,
         monitor: &Monitor,
     ) -> Result<Dataset<'a>> {
-        Dataset::new(examples, &self.tuning.binning, monitor)
+        let (tuning, objective) = (&self.tuning, &*objective::for_outcome(&examples.outcome));
+        let data = Dataset::new(examples, &tuning.binning, monitor)?;
+        let mut plan = Plan::new(&data, objective, &self.settings, tuning.boosting, self.slopes);
+        // One sweep takes out enough.
+        plan.params.additive.sweeps = 1;
+        recut(data, objective, &plan, &tuning.binning, monitor)
     }
 
     /// Boosts from the scores of `start`, and again from what the GA finds if it finds anything.

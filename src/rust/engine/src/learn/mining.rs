@@ -4,7 +4,7 @@ use crate::Result;
 use crate::data::dataset::{BinningParams, Dataset, class_rows};
 use crate::data::examples::Examples;
 use crate::data::split;
-use crate::kernels::bits::{self, Counts};
+use crate::kernels::bits::{self};
 use crate::model::matcher::Matcher;
 use crate::model::population::Population;
 use crate::model::rule::Rule;
@@ -37,10 +37,6 @@ pub struct Mining {
 /// What tests a finding: the held-out rows that no earlier finding for its class matches.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Finding {
-    /// The counts of those that it matches.
-    pub confirmation: Counts,
-    /// The counts of them all.
-    pub background: Counts,
     /// The weight of those that it matches, of those of them in its class, of them all, and of all in its class.
     pub evidence: [f64; 4],
 }
@@ -80,8 +76,6 @@ impl Mining {
                 (bitmaps.matches(&rule.condition), &classes[rule.action], &mut fresh[rule.action]);
             rule.counts = bits::count_within(&rows, &rows, class);
             rule.coverage = f64::from(rule.counts.correct) / f64::from(bits::count(class).max(1));
-            let (confirmation, background) =
-                (bits::count_within(&rows, fresh, class), bits::count_within(fresh, fresh, class));
             let mut evidence = [0.0; 4];
             for row in bits::ones(fresh) {
                 let (matched, in_class) = (bits::contains(&rows, row), bits::contains(class, row));
@@ -92,7 +86,7 @@ impl Mining {
                 }
             }
             bits::subtract(fresh, &rows);
-            Finding { confirmation, background, evidence }
+            Finding { evidence }
         };
         let findings = model.population.rules.iter_mut().map(count).collect();
         Ok((model, findings))
@@ -145,8 +139,8 @@ impl Mining {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Variable;
     use crate::testing::{examples, matches, two_classes, uniform};
+    use crate::{Counts, Variable};
 
     #[test]
     fn a_planted_segment_is_found_and_tested_on_other_rows() {

@@ -10,9 +10,18 @@ use crate::data::dataset::Dataset;
 use crate::data::numbers::Numbers;
 use crate::kernels::floats::at_least;
 use crate::model::rule::{Rule, Slope};
+use crate::objective::Objective;
 use crate::objective::scores::{Scores, Sums};
 use crate::runtime::monitor::Monitor;
 use crate::search::filter::Filter;
+
+/// The fit costs a scalar pass for each binned column and class. A table with more of those, such
+/// as one of images, is about interactions anyway.
+const MOST_EFFECTS: usize = 512;
+
+pub fn is_affordable(data: &Dataset, objective: &dyn Objective) -> bool {
+    data.encoder.columns.len() * objective.columns() <= MOST_EFFECTS
+}
 
 /// The effect of one binned column on one column of scores.
 struct Effect<'a> {

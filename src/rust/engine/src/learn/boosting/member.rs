@@ -21,9 +21,6 @@ use rand::seq::IndexedRandom;
 const ROUNDS_TO_NORMALISE: usize = 16;
 /// The GA's rules are nearly pure, and take this many bold steps before any other rule is grown.
 const ADOPTION: (usize, f32) = (8, 0.8);
-/// The additive start costs a scalar pass for each binned column and class. A table with more of
-/// those, such as one of images, is about interactions anyway.
-const MOST_ADDITIVE_EFFECTS: usize = 512;
 
 pub struct Member<'a> {
     data: &'a Dataset<'a>,
@@ -86,8 +83,7 @@ impl<'a> Member<'a> {
             }
             self.scores.normalise();
         }
-        let effects = self.data.encoder.columns.len() * self.scores.objective().columns();
-        if additive && effects <= MOST_ADDITIVE_EFFECTS {
+        if additive && additive::is_affordable(self.data, self.scores.objective()) {
             let additive =
                 additive::fit(self.data, self.filter, self.plan, &mut self.scores, monitor)?;
             self.rules.extend(additive.rules);

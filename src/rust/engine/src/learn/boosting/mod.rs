@@ -5,3 +5,4 @@ pub mod ensemble;
 pub mod interactions;
 mod member;
 pub mod params;
+pub mod recut;

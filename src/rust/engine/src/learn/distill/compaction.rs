@@ -160,7 +160,7 @@ impl Compaction<'_> {
                 condition_penalty: penalty * params.condition_share,
                 set_penalty: params.set_penalty * if quadratic { noise } else { 1.0 },
                 most_levels: params.most_levels_in_a_set,
-                ridge: params.ridge,
+                ridge: params.ridge * if quadratic { noise } else { 1.0 },
                 damping: if quadratic { 0.0 } else { params.damping },
                 weight: None,
             },

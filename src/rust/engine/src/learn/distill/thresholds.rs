@@ -6,7 +6,7 @@ use crate::data::condition::{Literal, literal};
 use crate::data::dataset::Dataset;
 use crate::data::decimals;
 use crate::data::encoder::Scale;
-use crate::kernels::bits;
+use crate::kernels::{bits, floats};
 use crate::model::matcher::Matcher;
 use crate::model::stored::Model;
 use crate::model::term::{Term, Test};
@@ -29,26 +29,48 @@ pub fn refine(
     let least =
         least_gain * if objective.is_quadratic() { fit.squared_error / fit.weight } else { 1.0 };
     let bitmaps = Matcher::new(&model.terms).index(&data.columns, data.rows(), monitor)?;
+    let mut steps = scores.gradients.clone();
     let Model { terms, population } = model;
-    for rule in population.rules.iter_mut().filter(|rule| rule.slope.is_none()) {
+    for rule in &mut population.rules {
         let action = objective.action_of(rule.action, rule.weight);
-        let half = (rule.weight.abs() / objective.unit() / 2.0) as f32;
+        let half = (rule.largest_vote().abs() / objective.unit() / 2.0) as f32;
         let (condition, mut rows) = (rule.condition.clone(), bitmaps.matches(&rule.condition));
         if !condition.iter().any(|&place| neighbourhood(data, &terms[place as usize]).is_some()) {
             continue;
         }
         // The gradient at half the weight says what a row gains from all of it.
-        scores.shift(action, &rows, -half, half);
+        let (effect, ramp) = (objective.effect(action), data.ramp(rule.slope));
+        let mut shift = |scores: &mut Scores, rows: &[u64], inside: f32| {
+            steps.fill(0.0);
+            floats::accumulate(
+                rows,
+                ramp,
+                [-effect.sign * inside, effect.sign * inside],
+                &mut steps,
+            );
+            scores.shift_each(effect.column, &steps, 0.0);
+        };
+        shift(&mut scores, &rows, -half);
         scores.compute_gradients(action);
         for &place in condition.iter() {
             let term = terms[place as usize].clone();
+            let slope = rule.slope;
+            // A bound on the number of a slope says where that starts.
+            if slope.is_some_and(|own| own.variable == term.variable) {
+                continue;
+            }
             let Some(mut near) = neighbourhood(data, &term).map(|own| data.bitmaps.matches(&own))
             else {
                 continue;
             };
             bits::intersect(&mut near, &bitmaps.matches(&condition.without(place)));
             let value = |row: usize| data.columns[term.variable].value(row);
-            let gain = |row: usize| f64::from(2.0 * half * scores.gradients[row]);
+            let gain = |row: usize| {
+                let per = slope.map_or(1.0, |own| {
+                    own.per(data.columns[own.variable].value(row)) / own.length()
+                });
+                per * f64::from(2.0 * half * scores.gradients[row])
+            };
             let Some(test) = best_test(
                 data,
                 &term,
@@ -65,7 +87,7 @@ pub fn refine(
             rule.condition.insert(terms.len() as Literal);
             terms.push(Term::new(term.variable, test));
         }
-        scores.shift(action, &rows, half, -half);
+        shift(&mut scores, &rows, half);
         monitor.check()?;
     }
     model.normalise();
