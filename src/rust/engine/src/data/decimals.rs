@@ -41,6 +41,16 @@ pub fn significant(x: f64, digits: i32, scale: f64) -> f64 {
     Some(on_grid(x, exponent as i32)).filter(|rounded| rounded.is_finite()).unwrap_or(x)
 }
 
+/// `end`, rounded away from `inner` at the first digit of the distance between them.
+pub fn beyond(end: f64, inner: f64) -> f64 {
+    let (exponent, outwards) = ((end - inner).abs().log10().floor() as i32, (end - inner).signum());
+    let rounded = on_grid(end, exponent);
+    let short = (rounded - end) * outwards < 0.0;
+    let rounded =
+        if short { on_grid(rounded + outwards * 10f64.powi(exponent), exponent) } else { rounded };
+    if rounded.is_finite() { rounded } else { end }
+}
+
 pub fn are_whole(mut values: impl Iterator<Item = f64>) -> bool {
     values.all(|x| x == (x as i64) as f64 || x.is_infinite())
 }
@@ -56,6 +66,7 @@ mod tests {
         assert_eq!(between(3.0, 4.0, false, Variable::Number), 3.5);
         assert_eq!(between(80_000.0, 90_000.0, true, Variable::Time), 86_399.0);
         assert_eq!(between(7_000.0, 7_500.0, true, Variable::Time), 7_199.0);
+        assert_eq!([beyond(0.0007, 0.009), beyond(5.01, 2.3), beyond(6.0, 5.0)], [0.0, 6.0, 6.0]);
         assert_eq!(significant(1234.567, 3, 20.0), 1234.6);
     }
 }

@@ -5,6 +5,10 @@ use crate::data::numbers::Numbers;
 use crate::model::rule::Slope;
 use crate::objective::scores::Sums;
 
+/// The share of its gain that a slope gives up for an end inside the range, so that a straight line
+/// is not cut short to fit a little noise.
+const INNER_END_DISCOUNT: f32 = 0.001;
+
 /// Sums over the bins below a knot, of the gradient and the hessian times powers of the number.
 #[derive(Clone, Copy, Default)]
 struct Below {
@@ -56,7 +60,8 @@ pub fn best_slope(
         let inner = [from, to].into_iter().filter(|&knot| knot > 0 && knot < last).count();
         let sound = from.abs_diff(to) > 1 && places[from] != places[to];
         if sound {
-            judge.gain(moments(from, to), all) - judge.condition_penalty * inner as f32
+            let gain = judge.gain(moments(from, to), all);
+            gain - (judge.condition_penalty + INNER_END_DISCOUNT * gain) * inner as f32
         } else {
             f32::MIN
         }

@@ -56,7 +56,8 @@ impl Compaction<'_> {
         random: &mut Random,
         monitor: &Monitor,
     ) -> Result<Population> {
-        let (objective, params, encoder) = (self.objective, self.params, &self.data.encoder);
+        let (objective, encoder) = (self.objective, &self.data.encoder);
+        let params = &self.params.for_noise(objective, teacher.population.held_out_loss);
         let (transfer, binned) = TransferSet::new(teacher, self.data, params, random);
         let target = transfer.target(teacher, objective, params, monitor)?;
         let data = Dataset::with_bins(&transfer.examples, encoder.clone(), binned, monitor)?;

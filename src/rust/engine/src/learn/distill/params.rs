@@ -1,5 +1,6 @@
 //! The tuning numbers of the page.
 
+use crate::objective::Objective;
 use crate::search::refine::RefineParams;
 
 parameters! {
@@ -16,8 +17,10 @@ parameters! {
         regression_penalty: f32 = 0.66,
         /// The share of a rule's penalty that each of its conditions must earn.
         condition_share: f32 = 0.14,
-        /// The conditions that a slope counts as. With fewer, slopes stand in for constants.
-        slope_cost: f32 = 2.0,
+        /// The conditions that a slope counts as.
+        slope_cost: f32 = 1.0,
+        /// The share of its gain that a slope gives up, so that none stands in for a step.
+        slope_discount: f32 = 0.06,
         /// The share of the nats that name a set of levels that the set must earn.
         set_penalty: f32 = 0.35,
         /// Keeps the weight of a rule without a mistake finite.
@@ -51,5 +54,24 @@ parameters! {
         most_levels_in_a_set: usize = 63,
         /// The careful search.
         refine: RefineParams = RefineParams::default(),
+    }
+}
+
+/// Below this held-out loss, a teacher of numbers has less and less noise to remove, and what it
+/// adds is its own blur around every step.
+const LITTLE_NOISE: f64 = 0.05;
+
+impl DistillParams {
+    /// With the teacher's part set for this loss and this much noise.
+    pub(super) fn for_noise(self, objective: &dyn Objective, held_out_loss: Option<f64>) -> Self {
+        if !objective.is_quadratic() {
+            return self;
+        }
+        let trust = held_out_loss.map_or(1.0, |loss| (loss / LITTLE_NOISE).min(1.0).powi(2)) as f32;
+        Self {
+            soft_label_weight: trust * self.soft_value_weight,
+            cross_weight: trust * self.cross_weight,
+            ..self
+        }
     }
 }

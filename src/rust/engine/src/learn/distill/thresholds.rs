@@ -88,6 +88,8 @@ pub fn refine(
             terms.push(Term::new(term.variable, test));
         }
         shift(&mut scores, &rows, half);
+        // Its bounds may have passed one another.
+        rule.weight *= f64::from(bits::count(&rows) > 0);
         monitor.check()?;
     }
     model.normalise();

@@ -134,15 +134,7 @@ impl TransferSet {
         Ok(Target::new(objective, self.examples.rows(), |row, out| {
             predict(row, &mut said);
             objective.target(&self.examples.outcome, row, out);
-            let hard = if row < self.real_rows {
-                1.0 - if objective.is_quadratic() {
-                    params.soft_value_weight
-                } else {
-                    params.soft_label_weight
-                }
-            } else {
-                0.0
-            };
+            let hard = if row < self.real_rows { 1.0 - params.soft_label_weight } else { 0.0 };
             for (seen, said) in out.iter_mut().zip(said.iter().map(|&said| said as f32)) {
                 *seen = said + hard * ((*seen - said).clamp(-limit, limit) + excess);
             }
