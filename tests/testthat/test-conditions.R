@@ -62,6 +62,16 @@ test_that("a line is one rule with its true slope, and is flat outside the train
   expect_equal(predict(model, rows), drop(oracle_scores(model, rows)))
 })
 
+test_that("an additive truth gets a few rules with its slopes, at any level of noise", {
+  for (spread in c(0.3, 1, 3, 8)) {
+    data <- seeded(noise(4000, 4), spread * 10)
+    data$y <- 30 * data$V1 - 20 * data$V2 + 10 * (data$V3 > 0.7) + rnorm(4000, sd = spread)
+    rules <- rlcs_rules(rlcs(y ~ ., data))
+    expect_lte(nrow(rules), 5)
+    expect_equal(abs(rules$weight[rules$per != "1"][1:2]), c(30, 20), tolerance = 0.05)
+  }
+})
+
 test_that("a slope may hold on some rows only, and for classes too", {
   set.seed(1)
   data <- data.frame(
@@ -72,11 +82,13 @@ test_that("a slope may hold on some rows only, and for classes too", {
   numbers <- rlcs(y ~ ., cbind(data, y = truth + rnorm(6000, sd = 0.3)))
   expect_lte(length(numbers$pop), 3)
   expect_lt(sd(predict(numbers, data) - truth), 0.06)
+  data$z <- runif(6000)
+  truth <- truth + 4 * data$z - 2
   classes <- cbind(data, y = runif(6000) < plogis(truth - 1))
   for (model in list(rlcs(y ~ ., classes), rlcs(y ~ ., classes, max_rules = Inf))) {
     expect_true(any(rlcs_rules(model)$per != "1"))
     expect_equal(predict(model, data[1:500, ], type = "score"), oracle_scores(model, data[1:500, ]))
-    expect_lt(mean(abs(predict(model, data, type = "prob")[, 2] - plogis(truth - 1))), 0.03)
+    expect_lt(mean(abs(predict(model, data, type = "prob")[, 2] - plogis(truth - 1))), 0.04)
   }
 })
 
@@ -105,6 +117,10 @@ test_that("a page chases neither a mistyped outcome nor a heavy tail", {
 })
 
 test_that("no two rules of a page say the same", {
+  for (seed in 1:5) {
+    rules <- rlcs_rules(seeded(rlcs(Species ~ ., iris, slopes = FALSE), seed))$rule
+    expect_equal(anyDuplicated(lapply(rules, rule_matches, iris)), 0)
+  }
   for (seed in 1:4) {
     data <- awkward_table(800, seed)
     data$twin <- 2 * data$class

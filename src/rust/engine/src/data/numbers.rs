@@ -59,9 +59,8 @@ impl Numbers {
         let (origin, unit) = (first, last - first);
         let (low, high) =
             raw.iter().fold((first, last), |(low, high), &x| (low.min(x), high.max(x)));
-        let [low, high] =
-            [(low.max(first - unit), first), (high.min(last + unit), last)]
-                .map(|(end, cut)| if end == cut { end } else { decimals::beyond(end, cut) });
+        let [low, high] = [(low.max(first - unit), first), (high.min(last + unit), last)]
+            .map(|(end, cut)| if end == cut { end } else { decimals::beyond(end, cut) });
         let knots = [&[low.min(first)], cuts.as_slice(), &[high.max(last)]].concat();
         let mut values: Vec<f32> = raw
             .iter()

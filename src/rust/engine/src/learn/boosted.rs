@@ -133,6 +133,7 @@ impl Boosting {
             (model, digits) =
                 (Model::new(compaction.run(&model, random, monitor)?, &data.encoder), 3);
             thresholds::refine(&mut model, &data, objective, params.least_move, monitor)?;
+            tidy::unite_twins(&mut model, examples, monitor)?;
         }
         drop(data);
         tidy::tidy(&mut model, examples, digits, monitor)?;

@@ -80,6 +80,20 @@ pub fn tidy(model: &mut Model, examples: &Examples, digits: i32, monitor: &Monit
     Ok(())
 }
 
+/// Gives rules that match the same rows the condition of the shortest, so that they fold into one.
+pub fn unite_twins(model: &mut Model, examples: &Examples, monitor: &Monitor) -> Result<()> {
+    let bitmaps = Matcher::new(&model.terms).index(&examples.columns, examples.rows(), monitor)?;
+    let mut rules: Vec<_> =
+        model.population.rules.iter_mut().filter(|rule| rule.slope.is_none()).collect();
+    rules.sort_by_key(|rule| rule.condition.len());
+    let mut conditions: FxHashMap<Vec<u64>, Condition> = FxHashMap::default();
+    for rule in rules {
+        let first = conditions.entry(bitmaps.matches(&rule.condition));
+        rule.condition = first.or_insert_with(|| rule.condition.clone()).clone();
+    }
+    Ok(())
+}
+
 /// Makes one rule of those with the same condition, slope and action.
 pub fn fold(rules: Vec<Rule>) -> Vec<Rule> {
     fold_with(rules, |_, _| {})

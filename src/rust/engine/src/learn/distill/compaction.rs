@@ -107,12 +107,18 @@ impl Compaction<'_> {
         if self.data.outcome.scores() == 2 {
             distiller.actions.retain(|&class| self.data.base_rate(class) < COMMON_CLASS);
         }
+        // Later rules make some earlier ones needless, so the page may overshoot at first.
+        let room = most.saturating_mul(2) / groups;
+        // Where the GA has found rules, there are no main effects to speak of.
+        if distiller.rules().next().is_none() {
+            distiller.in_groups(groups, |own| own.add_main_effects(room / 2))?;
+        }
         for multiple in PENALTY_PATH {
-            distiller.in_groups(groups, |own| own.extend(most / groups, multiple))?;
+            distiller.in_groups(groups, |own| own.extend(room, multiple))?;
             curve.note(distiller);
         }
         distiller.actions = all_actions;
-        for revision in 0..self.params.revisions {
+        for revision in 0..self.params.revisions.max(1) {
             distiller.in_groups(groups, |own| {
                 if revision > 0 {
                     own.extend(most / groups, 1.0)?;
@@ -120,9 +126,9 @@ impl Compaction<'_> {
                 own.reconsider()?;
                 if self.objective.is_quadratic() { Ok(()) } else { own.settle_bounds() }
             })?;
-        }
-        while distiller.rules().count() > most {
-            distiller.drop_weakest()?;
+            while distiller.rules().count() > most {
+                distiller.drop_weakest()?;
+            }
         }
         distiller.refit(2)?;
         curve.note(distiller);
@@ -140,7 +146,8 @@ impl Compaction<'_> {
         let (params, quadratic) = (self.params, self.objective.is_quadratic());
         let noise = held_out_loss.unwrap_or(0.5).clamp(0.01, 1.0) as f32;
         let penalty = self.penalty(noise) * self.most.map_or(1.0, |_| PENALTY_UNDER_A_CAP);
-        let rows = self.data.rows() as f32;
+        // A nat of loss under squared error is one variance of the noise.
+        let (rows, dispersion) = (self.data.rows() as f32, if quadratic { noise } else { 1.0 });
         let mut weightiest: Vec<&Rule> = taught.iter().collect();
         weightiest.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
         let mut hints: Vec<Vec<Condition>> = vec![Vec::new(); self.objective.actions()];
@@ -157,11 +164,12 @@ impl Compaction<'_> {
             slopes: self.slopes,
             hints,
             penalty,
+            slope_cost: penalty * params.condition_share + params.slope_penalty * dispersion,
             judge: Regularisation {
                 condition_penalty: penalty * params.condition_share,
-                set_penalty: params.set_penalty * if quadratic { noise } else { 1.0 },
+                set_penalty: params.set_penalty * dispersion,
                 most_levels: params.most_levels_in_a_set,
-                ridge: params.ridge * if quadratic { noise } else { 1.0 },
+                ridge: params.ridge * dispersion,
                 damping: if quadratic { 0.0 } else { params.damping },
                 weight: None,
             },

@@ -33,6 +33,8 @@ pub struct Task<'a> {
     pub hints: Vec<Vec<Condition>>,
     /// The fall in loss that a rule must earn.
     pub penalty: f32,
+    /// What a slope must earn beyond that.
+    pub slope_cost: f32,
     pub judge: Regularisation,
     /// The most conditions in a rule, and the rows in a gradient sample.
     pub effort: (usize, f32),
@@ -158,6 +160,15 @@ impl<'a> Distiller<'a> {
                 self.refit(1)?;
             }
         }
+        Ok(())
+    }
+
+    /// Adds rules on one variable each, up to `most`, and settles them among themselves.
+    pub fn add_main_effects(&mut self, most: usize) -> Result<()> {
+        self.searcher.depth = 1;
+        self.extend(most, self.task.params.main_effect_multiple)?;
+        self.reconsider()?;
+        self.searcher.depth = self.task.effort.0;
         Ok(())
     }
 
@@ -291,7 +302,7 @@ impl<'a> Distiller<'a> {
         let mut best: Option<(Trial, f32)> = None;
         for Candidate { condition, slope, .. } in candidates {
             let cost = task.judge.cost(&task.data.encoder, &condition)
-                + slope.map_or(0.0, |_| task.params.slope_cost * task.judge.condition_penalty);
+                + slope.map_or(0.0, |_| task.slope_cost);
             let mut rule =
                 parent.cloned().unwrap_or_else(|| Rule::new(Condition::default(), column, 0.0, 0));
             if (&rule.condition, rule.slope) != (&condition, slope) {
@@ -329,10 +340,15 @@ impl<'a> Distiller<'a> {
             .map(|own| Candidate { condition: own.condition.clone(), slope: own.slope, gain: 0.0 })
             .into_iter()
             .collect();
+        let main_effects = searcher.depth == 1;
         let (hints, tries) = match parent {
-            Some(_) => (&[][..], task.params.variations),
-            None => (&task.hints[action][..], task.params.tries),
+            // A slope is a main effect by itself, and takes no condition.
+            Some(own) if main_effects && own.slope.is_some() => (&[][..], 0),
+            None if !main_effects => (&task.hints[action][..], task.params.tries),
+            _ => (&[][..], task.params.variations),
         };
+        let known_slope =
+            |random: &mut Random| slopes.choose(random).copied().filter(|_| !main_effects);
         let mut rivals = vec![searcher.search(
             scores,
             &found.first().cloned().unwrap_or_default(),
@@ -342,7 +358,7 @@ impl<'a> Distiller<'a> {
         )];
         if task.slopes {
             // A slope that the page has already may be steeper on some rows.
-            if let Some(&slope) = slopes.choose(random).filter(|_| parent.is_none()) {
+            if let Some(slope) = known_slope(random).filter(|_| parent.is_none()) {
                 let start = Candidate { slope: Some(slope), ..Candidate::default() };
                 rivals.push(searcher.search(scores, &start, &[], task.params.variations, random));
             }
@@ -350,9 +366,8 @@ impl<'a> Distiller<'a> {
                 rivals.iter().max_by(|a, b| a.gain.total_cmp(&b.gain)).cloned().unwrap_or_default();
             let own =
                 best.condition.iter().map(|&literal| task.data.encoder.column(literal).variable);
-            let mut variables: Vec<usize> = own
-                .chain(best.slope.or(slopes.choose(random).copied()).map(|own| own.variable))
-                .collect();
+            let mut variables: Vec<usize> =
+                own.chain(best.slope.or(known_slope(random)).map(|own| own.variable)).collect();
             variables.sort_unstable();
             variables.dedup();
             rivals.extend(searcher.with_slope(scores, &best.condition, &variables));

@@ -6,7 +6,7 @@ use crate::search::refine::RefineParams;
 parameters! {
     pub struct DistillParams {
         /// The nats of loss that a rule must earn on the smallest table, as in Akaike's criterion.
-        least_penalty: f32 = 0.7,
+        least_penalty: f32 = 0.85,
         /// The further nats for a thousand rows. This sets the length of a page.
         penalty: f32 = 0.62,
         /// The power of the rows by which that grows. Below 1, more data gives a few more rules.
@@ -17,8 +17,11 @@ parameters! {
         regression_penalty: f32 = 0.66,
         /// The share of a rule's penalty that each of its conditions must earn.
         condition_share: f32 = 0.14,
-        /// The conditions that a slope counts as.
-        slope_cost: f32 = 1.0,
+        /// The nats that a slope must earn beyond those of a condition, for the choice of its ends.
+        slope_penalty: f32 = 1.0,
+        /// Rules on one variable come first, while they earn this many times the penalty. A greedy
+        /// search would otherwise mix two main effects in one rule, and patch that with many more.
+        main_effect_multiple: f32 = 4.0,
         /// The share of its gain that a slope gives up, so that none stands in for a step.
         slope_discount: f32 = 0.06,
         /// The share of the nats that name a set of levels that the set must earn.
