@@ -71,7 +71,7 @@ plot_curve <- function(model, along) {
     discovery = "Discovery: each training row's best rule",
     boosting = "Whole population, on held-out rows",
     compaction = "Readable model, on training rows",
-    reinforcement = "The best known moves, over the states seen"
+    reinforcement = "The best policy so far"
   )
   curve$panel <- factor(curve$stage, names(panels), panels)
   canvas(curve, ggplot2::aes(.data[[along]], .data$score)) +

@@ -6,12 +6,12 @@
 #' | `"bits"` | the bits that rules use, against how many they fix; the default for states | |
 #' | `"focus"` | the `n` most important variables or bits | |
 #' | `"interactions"` | the pairs among them that act together | |
-#' | `"curve"` | the learning curve; the default for a policy | |
+#' | `"curve"` | the learning curve; the default for a policy of bit strings | |
 #' | `"size"` | accuracy against the number of rules | |
 #' | `"scatter"` | one `rule` over the rows | `data` |
 #' | `"explain"` | what goes into one row's scores | one row of `data` |
 #' | `"pixels"` | the pixels that rules want on or off, for each `class` or for one image | |
-#' | `"policy"` | the move chosen in each cell of a built-in world | `world` |
+#' | `"policy"` | the action over two observations, or in each cell of a grid | `world` for a grid |
 #' | `"world"` | what the world's `get_world_plot()` gives | `world` |
 #'
 #' @param x An `rlcs` model.
@@ -24,6 +24,8 @@
 #' @param width Whole number: the pixels in a row of the image, whose variables go row by row.
 #'   `NULL` assumes a square.
 #' @param world A world, as for [rlcs_train_rl()].
+#' @param variables Character vector: for `"policy"`, the one or two observations to draw. `NULL`
+#'   takes those that the rules use most.
 #' @return Draws the plot, and returns the ggplot object invisibly.
 #' @examples
 #' model <- rlcs(Species ~ ., iris)
@@ -39,7 +41,8 @@ plot.rlcs <- function(
   rule = 1,
   class = NULL,
   width = NULL,
-  world = NULL
+  world = NULL,
+  variables = NULL
 ) {
   check_no_dots(...)
   x <- check_model(x)
@@ -64,7 +67,7 @@ plot.rlcs <- function(
     ),
     explain = plot_explanation(x, data, n),
     pixels = plot_pixels(x, data, class, width),
-    policy = plot_policy(x, world),
+    policy = plot_policy(x, world, data, variables),
     world = world_picture(world)
   )
   if (!is.null(picture)) {

@@ -13,7 +13,8 @@
   rule = 1,
   class = NULL,
   width = NULL,
-  world = NULL
+  world = NULL,
+  variables = NULL
 )
 }
 \arguments{
@@ -35,6 +36,9 @@
 \code{NULL} assumes a square.}
 
 \item{world}{A world, as for \code{\link[=rlcs_train_rl]{rlcs_train_rl()}}.}
+
+\item{variables}{Character vector: for \code{"policy"}, the one or two observations to draw. \code{NULL}
+takes those that the rules use most.}
 }
 \value{
 Draws the plot, and returns the ggplot object invisibly.
@@ -46,12 +50,12 @@ Draws the plot, and returns the ggplot object invisibly.
    \code{"bits"} \tab the bits that rules use, against how many they fix; the default for states \tab  \cr
    \code{"focus"} \tab the \code{n} most important variables or bits \tab  \cr
    \code{"interactions"} \tab the pairs among them that act together \tab  \cr
-   \code{"curve"} \tab the learning curve; the default for a policy \tab  \cr
+   \code{"curve"} \tab the learning curve; the default for a policy of bit strings \tab  \cr
    \code{"size"} \tab accuracy against the number of rules \tab  \cr
    \code{"scatter"} \tab one \code{rule} over the rows \tab \code{data} \cr
    \code{"explain"} \tab what goes into one row's scores \tab one row of \code{data} \cr
    \code{"pixels"} \tab the pixels that rules want on or off, for each \code{class} or for one image \tab  \cr
-   \code{"policy"} \tab the move chosen in each cell of a built-in world \tab \code{world} \cr
+   \code{"policy"} \tab the action over two observations, or in each cell of a grid \tab \code{world} for a grid \cr
    \code{"world"} \tab what the world's \code{get_world_plot()} gives \tab \code{world} \cr
 }
 }

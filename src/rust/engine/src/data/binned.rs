@@ -39,7 +39,7 @@ impl BinnedMatrix {
         Ok(Self { rows, blocks })
     }
 
-    #[inline(always)]
+    #[cfg(test)]
     pub fn code(&self, row: usize, column: usize) -> i8 {
         self.blocks[column / BLOCK][row][column % BLOCK]
     }

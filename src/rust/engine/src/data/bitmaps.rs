@@ -43,6 +43,7 @@ impl BitmapIndex {
     }
 
     /// The index of rows of `width` bits, given as their literals.
+    #[cfg(test)]
     pub fn of_literals(width: usize, rows: &[impl AsRef<[Literal]>]) -> Self {
         let mut bitmaps = Self::empty(2 * width, rows.len());
         for (row, literals) in rows.iter().enumerate() {

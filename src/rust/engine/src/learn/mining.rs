@@ -122,6 +122,7 @@ impl Mining {
         );
         let (mut rules, mut weights) = (Vec::new(), data.weights.clone());
         while rules.len() < self.most_findings {
+            monitor.check()?;
             let mut scores = Scores::new(target, weights.clone());
             scores.compute_gradients(action);
             let found = searcher.search(&scores, &Candidate::default(), &[], TRIES, &mut random);

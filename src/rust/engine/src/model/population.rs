@@ -19,7 +19,7 @@ pub struct Point {
     pub stage: Stage,
     pub step: u32,
     pub rules: u32,
-    /// Accuracy; R squared for regression; for a policy, the mean value of a state.
+    /// Accuracy; R squared for regression; for a policy, the return of an episode.
     pub score: f64,
     /// Squared error as a share of the baseline's; for discovery, the mean lack of fitness.
     pub loss: f64,

@@ -3,21 +3,15 @@
 use crate::Result;
 use rayon::prelude::*;
 
-/// Maps in order, on the caller's pool if it has one. Rayon's global pool hangs a forked child.
-pub fn parallel_map<T: Send, U: Send>(
+/// Maps in order until the first error, on the caller's pool if it has one. Rayon's global pool
+/// hangs a forked child.
+pub fn try_parallel_map<T: Send, U: Send>(
     items: impl IntoIterator<Item = T>,
-    work: impl Fn(T) -> U + Sync + Send,
-) -> Vec<U> {
+    work: impl Fn(T) -> Result<U> + Sync + Send,
+) -> Result<Vec<U>> {
     if rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1 {
         items.into_iter().collect::<Vec<T>>().into_par_iter().map(work).collect()
     } else {
         items.into_iter().map(work).collect()
     }
-}
-
-pub fn try_parallel_map<T: Send, U: Send>(
-    items: impl IntoIterator<Item = T>,
-    work: impl Fn(T) -> Result<U> + Sync + Send,
-) -> Result<Vec<U>> {
-    parallel_map(items, work).into_iter().collect()
 }

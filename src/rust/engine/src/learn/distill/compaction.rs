@@ -19,7 +19,12 @@ use crate::search::filter::Filter;
 use crate::search::gain::Regularisation;
 
 /// Multiples of the penalty, so that the best rules come first and the curve gets a point for each.
-const PENALTY_PATH: [f32; 4] = [64.0, 16.0, 4.0, 1.0];
+/// Only squared error has gains as large as the first two.
+const PENALTY_PATH: [f32; 6] = [1024.0, 256.0, 64.0, 16.0, 4.0, 1.0];
+/// While a regression has this few rules, they are revised before more are added. Otherwise the
+/// next rules would patch a slope that is only a little off.
+const FEW_RULES: usize = 8;
+const EARLY_REVISIONS: usize = 3;
 /// A user who names a size wants it used, so rules then need only this share of the penalty.
 const PENALTY_UNDER_A_CAP: f32 = 0.125;
 /// Nobody reads more rules than this, or than eight for each class.
@@ -38,6 +43,9 @@ const COMMON_CLASS: f64 = 0.8;
 const USUAL_NOISE: f32 = 0.25;
 /// Where the classes but the commonest are under this share of the rows, only they are evidence.
 const RARE_CLASSES: f64 = 0.1;
+
+/// In a regression, a rule for fewer rows than this describes outliers. A class may be that rare.
+const FEWEST_ROWS: u32 = 5;
 
 pub struct Compaction<'a> {
     pub data: &'a Dataset<'a>,
@@ -113,8 +121,13 @@ impl Compaction<'_> {
         if distiller.rules().next().is_none() {
             distiller.in_groups(groups, |own| own.add_main_effects(room / 2))?;
         }
-        for multiple in PENALTY_PATH {
+        let quadratic = self.objective.is_quadratic();
+        for &multiple in &PENALTY_PATH[if quadratic { 0 } else { 2 }..] {
+            let before = distiller.added;
             distiller.in_groups(groups, |own| own.extend(room, multiple))?;
+            if quadratic && distiller.added > before && distiller.rules().count() <= FEW_RULES {
+                (0..EARLY_REVISIONS).try_for_each(|_| distiller.reconsider())?;
+            }
             curve.note(distiller);
         }
         distiller.actions = all_actions;
@@ -124,7 +137,7 @@ impl Compaction<'_> {
                     own.extend(most / groups, 1.0)?;
                 }
                 own.reconsider()?;
-                if self.objective.is_quadratic() { Ok(()) } else { own.settle_bounds() }
+                if quadratic { Ok(()) } else { own.settle_bounds() }
             })?;
             while distiller.rules().count() > most {
                 distiller.drop_weakest()?;
@@ -159,6 +172,7 @@ impl Compaction<'_> {
         Task {
             data,
             real: bits::collect(data.rows(), |row| row < real_rows),
+            fewest_rows: if quadratic { (real_rows as u32 / 20).clamp(1, FEWEST_ROWS) } else { 1 },
             filter: self.filter,
             params,
             slopes: self.slopes,
@@ -192,7 +206,7 @@ impl Compaction<'_> {
         } else {
             ((1.0 - commonest) / RARE_CLASSES).min(1.0)
         };
-        let thousands = (data.evidence() * share) as f32 / 1000.0;
+        let thousands = data.evidence().min(data.rows() as f64 * share) as f32 / 1000.0;
         let growth =
             thousands.powf(params.penalty_growth) * (noise / USUAL_NOISE).powf(params.noise_growth);
         let scale = if self.objective.is_quadratic() {

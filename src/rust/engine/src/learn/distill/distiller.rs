@@ -5,6 +5,7 @@ use super::weights::{Trial, Voter, Weights};
 use crate::Result;
 use crate::data::condition::Condition;
 use crate::data::dataset::Dataset;
+use crate::kernels::bits;
 use crate::model::rule::{Origin, Rule, Slope};
 use crate::objective::scores::{Scores, Sums};
 use crate::runtime::monitor::Monitor;
@@ -26,6 +27,8 @@ pub struct Task<'a> {
     pub data: &'a Dataset<'a>,
     /// The rows that are no crosses.
     pub real: Vec<u64>,
+    /// The fewest of them that a rule may match.
+    pub fewest_rows: u32,
     pub filter: &'a Filter,
     pub params: &'a DistillParams,
     pub slopes: bool,
@@ -309,12 +312,11 @@ impl<'a> Distiller<'a> {
                 let weight = if rule.slope == slope { rule.weight } else { 0.0 };
                 rule = Rule { condition, slope, weight, origin: Origin::Greedy, ..rule };
             }
-            let trial = weights.try_out(
-                Voter::new(rule, task.data),
-                &self.scores,
-                &gradients,
-                &mut self.scratch,
-            );
+            let voter = Voter::new(rule, task.data);
+            if bits::count_within(&voter.rows, &task.real, &task.real).matched < task.fewest_rows {
+                continue;
+            }
+            let trial = weights.try_out(voter, &self.scores, &gradients, &mut self.scratch);
             // With one column, a rule may vote either way.
             let gradient = if self.columns.len() == 1 {
                 trial.sums.gradient.abs()

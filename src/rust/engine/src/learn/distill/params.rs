@@ -49,7 +49,8 @@ parameters! {
         /// Its share in a number. Less, as the teacher is flat where a page can draw a line.
         soft_value_weight: f32 = 0.3,
         /// Residuals are clipped at this many times their mean size, so that outliers get no rule.
-        residual_limit: f32 = 6.0,
+        /// The limit widens as noise falls: a far residual is then more likely the teacher's mistake.
+        residual_limit: f32 = 5.0,
         /// The nats that a bound must gain to leave its short decimal for a raw value.
         least_move: f64 = 2.0,
         /// The most levels that a set names, whether those in it or those not. With 1, `bench/parts.R`
@@ -74,6 +75,8 @@ impl DistillParams {
         Self {
             soft_label_weight: trust * self.soft_value_weight,
             cross_weight: trust * self.cross_weight,
+            residual_limit: self.residual_limit
+                / held_out_loss.unwrap_or(1.0).clamp(1e-6, 1.0).sqrt() as f32,
             ..self
         }
     }

@@ -13,8 +13,10 @@ use crate::model::term::{Term, Test};
 use crate::objective::Objective;
 use crate::objective::scores::{Scores, Target};
 use crate::runtime::monitor::Monitor;
+use std::cmp::Reverse;
 
-/// A bound moves only if that lowers the loss by `least_gain` nats.
+/// A bound moves only if that lowers the loss by `least_gain` nats. A rule that only patched the
+/// rows between a cut and the true bound then does harm, and gets a weight of 0.
 pub fn refine(
     model: &mut Model,
     data: &Dataset,
@@ -29,67 +31,66 @@ pub fn refine(
     let least =
         least_gain * if objective.is_quadratic() { fit.squared_error / fit.weight } else { 1.0 };
     let bitmaps = Matcher::new(&model.terms).index(&data.columns, data.rows(), monitor)?;
-    let mut steps = scores.gradients.clone();
-    let Model { terms, population } = model;
+    let (Model { terms, population }, mut steps) = (&mut *model, scores.gradients.clone());
+    population
+        .rules
+        .sort_by_cached_key(|rule| Reverse(bits::count(&bitmaps.matches(&rule.condition))));
     for rule in &mut population.rules {
-        let action = objective.action_of(rule.action, rule.weight);
+        let (action, slope) = (objective.action_of(rule.action, rule.weight), rule.slope);
         let half = (rule.largest_vote().abs() / objective.unit() / 2.0) as f32;
-        let (condition, mut rows) = (rule.condition.clone(), bitmaps.matches(&rule.condition));
-        if !condition.iter().any(|&place| neighbourhood(data, &terms[place as usize]).is_some()) {
-            continue;
-        }
-        // The gradient at half the weight says what a row gains from all of it.
-        let (effect, ramp) = (objective.effect(action), data.ramp(rule.slope));
-        let mut shift = |scores: &mut Scores, rows: &[u64], inside: f32| {
+        let mut shift = |scores: &mut Scores, rows: &[u64], inside: f32, outside: f32| {
+            let effect = objective.effect(action);
             steps.fill(0.0);
             floats::accumulate(
                 rows,
-                ramp,
-                [-effect.sign * inside, effect.sign * inside],
+                data.ramp(slope),
+                [effect.sign * outside, effect.sign * inside],
                 &mut steps,
             );
             scores.shift_each(effect.column, &steps, 0.0);
         };
-        shift(&mut scores, &rows, -half);
+        // The gradient at half the weight says what a row gains from all of it.
+        let mut rows = bitmaps.matches(&rule.condition);
+        shift(&mut scores, &rows, -half, half);
         scores.compute_gradients(action);
+        let gain = |row: usize| {
+            let per = slope
+                .map_or(1.0, |own| own.per(data.columns[own.variable].value(row)) / own.length());
+            per * f64::from(2.0 * half * scores.gradients[row])
+        };
+        let condition = rule.condition.clone();
         for &place in condition.iter() {
             let term = terms[place as usize].clone();
-            let slope = rule.slope;
-            // A bound on the number of a slope says where that starts.
-            if slope.is_some_and(|own| own.variable == term.variable) {
-                continue;
-            }
-            let Some(mut near) = neighbourhood(data, &term).map(|own| data.bitmaps.matches(&own))
-            else {
-                continue;
-            };
+            // A bound on the number of a slope says where that starts, and stays.
+            let free = slope.is_none_or(|own| own.variable != term.variable);
+            let Some(near) = neighbourhood(data, &term).filter(|_| free) else { continue };
+            let mut near = data.bitmaps.matches(&near);
             bits::intersect(&mut near, &bitmaps.matches(&condition.without(place)));
+            // The rule's other bound on this variable may have moved into these bins.
             let value = |row: usize| data.columns[term.variable].value(row);
-            let gain = |row: usize| {
-                let per = slope.map_or(1.0, |own| {
-                    own.per(data.columns[own.variable].value(row)) / own.length()
-                });
-                per * f64::from(2.0 * half * scores.gradients[row])
+            let others: Vec<&Term> = rule
+                .condition
+                .iter()
+                .filter(|&&own| own != place)
+                .map(|&own| &terms[own as usize])
+                .collect();
+            let passes = |&row: &usize| {
+                others.iter().all(|own| own.variable != term.variable || own.test.holds(value(row)))
             };
-            let Some(test) = best_test(
-                data,
-                &term,
-                bits::ones(&near).map(|row| (value(row), gain(row))).collect(),
-                least,
-            ) else {
-                continue;
-            };
-            for row in bits::ones(&near) {
-                rows[row / 64] = rows[row / 64] & !(1 << (row % 64))
-                    | u64::from(test.holds(value(row))) << (row % 64);
+            let near: Vec<usize> = bits::ones(&near).filter(passes).collect();
+            let gains = near.iter().map(|&row| (value(row), gain(row))).collect();
+            let Some(test) = best_test(data, &term, gains, least) else { continue };
+            for row in near {
+                rows[row / 64] &= !(1 << (row % 64));
+                rows[row / 64] |= u64::from(test.holds(value(row))) << (row % 64);
             }
-            rule.condition.retain(|own| own != place);
+            rule.condition = rule.condition.without(place);
             rule.condition.insert(terms.len() as Literal);
             terms.push(Term::new(term.variable, test));
         }
-        shift(&mut scores, &rows, half);
-        // Its bounds may have passed one another.
-        rule.weight *= f64::from(bits::count(&rows) > 0);
+        let useful = bits::ones(&rows).map(gain).sum::<f64>() > 0.0 || !objective.is_quadratic();
+        shift(&mut scores, &rows, if useful { half } else { -half }, -half);
+        rule.weight *= f64::from(useful && bits::count(&rows) > 0);
         monitor.check()?;
     }
     model.normalise();

@@ -90,7 +90,8 @@ impl TransferSet {
                 .for_each(|(own, cross)| *own = cross.source(variable));
             examples.columns[variable] = data.columns[variable].select(&sources);
         }
-        let crossed = params.cross_weight * count as f32 / (count + real_rows) as f32;
+        let independent = (real_rows as f32).min(data.evidence() as f32);
+        let crossed = params.cross_weight * count as f32 / (count as f32 + independent);
         let weight = |(row, &place): (usize, &u32)| {
             let share = if row < real_rows {
                 1.0 - crossed
