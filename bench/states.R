@@ -130,7 +130,7 @@ report(
     problem_row("the same, 10% flipped", mux(5, 10000, 0.1)),
     problem_row("70 bits, 30,000 rows, 10% flipped", mux(6, 30000, 0.1)),
     problem_row("264 bits, 80,000 rows", mux(8, 80000), 1:2),
-    problem_row("521 bits, 160,000 rows", mux(9, 160000), 1:2),
+    problem_row("521 bits, 160,000 rows", mux(9, 160000), 1),
     problem_row(
       "majority of 9 in 30 bits, 10,000 rows, 20% flipped",
       sampled(1e4, 30, \(x) rowSums(x[, 1:9]) > 4, 0.2),
@@ -140,10 +140,12 @@ report(
   )
 )
 
-tuned <- function(json) structure(RLCS_hyperparameters(), tuning = sprintf('{"cycle": {%s}}', json))
+tuned <- function(json, ...) {
+  structure(RLCS_hyperparameters(...), tuning = sprintf('{"cycle": {%s}}', json))
+}
 
-ablation_row <- function(part, name, problem, params, seeds = 1:20) {
-  with <- runs_of(problem, seeds)
+ablation_row <- function(part, name, problem, params, seeds = 1:20, base = tuned("")) {
+  with <- runs_of(problem, seeds, base)
   without <- runs_of(problem, seeds, params)
   events <- function(runs) {
     sprintf("%.0f (%.0f)", mean(runs["events", ]), sd(runs["events", ]) / sqrt(length(seeds)))
@@ -175,7 +177,14 @@ report(
       "random tree of depth 6",
       random_tree(3000, 30, 6),
       RLCS_hyperparameters(mutation_probability = 0),
-      1:60
+      1:40
+    ),
+    ablation_row(
+      "mutation, with local search off",
+      "11-bit multiplexer in 14 bits",
+      sampled(2000, 14, \(x) addressed(x, 3)),
+      tuned('"local_search": false', mutation_probability = 0),
+      base = tuned('"local_search": false')
     ),
     ablation_row("transfer", "multiplexer of XORs", mux_of_pairs, tuned('"transfer_share": 0')),
     ablation_row(
@@ -186,8 +195,8 @@ report(
     ),
     ablation_row(
       "screening",
-      "37-bit multiplexer, 1,200 rows",
-      mux(5, 1200),
+      "135-bit multiplexer",
+      mux(7, 10000),
       tuned('"hint_share": 0')
     )
   )

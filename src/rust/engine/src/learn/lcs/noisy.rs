@@ -17,9 +17,9 @@ parameters! {
         /// A generation's events for each class. It has at least one for each rule of the vote.
         events: usize = 20,
         /// The generations without progress that end the stage.
-        patience: usize = 3,
+        patience: usize = 2,
         /// The share by which the loss must fall to count as progress.
-        least_progress: f64 = 0.005,
+        least_progress: f64 = 0.015,
         /// The passes over the weights after a generation. The first candidates overlap far more,
         /// and get four times as many.
         sweeps: usize = 3,
