@@ -3,21 +3,27 @@
 #![no_main]
 #![allow(dead_code)]
 
+#[path = "../../src/continuing.rs"]
+mod continuing;
 #[path = "../../src/fields.rs"]
 mod fields;
 #[path = "../../src/frame.rs"]
 mod frame;
-#[path = "../../src/session.rs"]
-mod session;
 #[path = "../../src/json.rs"]
 mod json;
+#[path = "../../src/memory.rs"]
+mod memory;
 #[path = "../../src/model.rs"]
 mod model;
 #[path = "../../src/reading.rs"]
 mod reading;
+#[path = "../../src/session.rs"]
+mod session;
+#[path = "../../src/settings.rs"]
+mod settings;
 #[path = "../../src/training.rs"]
 mod training;
-#[path = "../../src/worlds.rs"]
+#[path = "../../src/worlds/mod.rs"]
 mod worlds;
 
 use extendr_api::SEXP;
@@ -43,13 +49,13 @@ libfuzzer_sys::fuzz_target!(init: start(), |edits: &[u8]| {
     match (parts[0].as_str().expect("a call has a name"), &arguments[..]) {
         ("classify", &[a, b, c, d]) => reading::wrap__engine_classify(a, b, c, d),
         ("score", &[a, b, c, d]) => reading::wrap__engine_score(a, b, c, d),
-        ("payoffs", &[a, b, c]) => reading::wrap__engine_payoffs(a, b, c),
+        ("payoffs", &[a, b, c]) => worlds::wrap__engine_payoffs(a, b, c),
         ("matches", &[a, b, c]) => reading::wrap__engine_matches(a, b, c),
-        ("terms", &[a]) => reading::wrap__engine_terms(a),
+        ("clauses", &[a]) => reading::wrap__engine_clauses(a),
         ("patterns", &[a]) => reading::wrap__engine_patterns(a),
         ("importance", &[a, b]) => reading::wrap__engine_importance(a, b),
         ("write_json", &[a, b, c]) => json::wrap__engine_write_json(a, b, c),
-        ("cuts", &[a, b]) => training::wrap__engine_cuts(a, b),
+        ("continue", &[a, b, c, d, e]) => continuing::wrap__engine_continue(a, b, c, d, e),
         ("train", &[a, b, c, d, e]) => training::wrap__engine_train(a, b, c, d, e),
         ("merge", &[a, b, c, d, e]) => training::wrap__engine_merge(a, b, c, d, e),
         ("mine", &[a, b, c, d, e]) => training::wrap__engine_mine(a, b, c, d, e),

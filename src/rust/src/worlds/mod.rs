@@ -2,7 +2,7 @@
 
 mod observations;
 
-use crate::fields::{Fields, answer, failure, integer_vector, number, texts};
+use crate::fields::{Fields, answer, failure, integer_vector, number};
 use crate::model::{View, export};
 use crate::reading::apply;
 use crate::session::{Session, evaluate};

@@ -24,7 +24,7 @@ fn population(data: &Dataset, rules: usize, slopes: bool) -> Population {
             random.random::<f64>() - 0.5,
             0,
         );
-        Rule { slope: (slopes && place % 4 == 0).then_some(slope), ..rule }
+        Rule { slope: (slopes && place.is_multiple_of(4)).then_some(slope), ..rule }
     };
     Population {
         rules: (0..rules).map(rule).collect(),

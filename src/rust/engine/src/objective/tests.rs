@@ -77,6 +77,7 @@ fn the_start_is_the_best_constant() {
     for outcome in outcomes() {
         let objective = for_outcome(&outcome);
         let target = Target::observed(&*objective, &outcome);
+        assert_eq!(objective.actions(), outcome.scores().max(2));
         let mut scores = Scores::new(&target, weights());
         for action in 0..objective.actions() {
             scores.compute_gradients(action);
