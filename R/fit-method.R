@@ -3,9 +3,9 @@
 #' boosting misses. It minimises log loss for classes, and squared error for numbers.
 #'
 #' 1. Boosting starts from an additive fit. Each round then grows a rule greedily, on rows drawn in
-#'    proportion to their gradients, and gives it the weight `rate * G / (H + damping * |G| + ridge)`,
-#'    where `G` and `H` sum the gradients and hessians of its rows. A few bagged members do this
-#'    until their held-out loss stalls, and are averaged.
+#'    proportion to their gradients, and gives it the weight
+#'    `rate * G / (H + damping * |G| + ridge)`, where `G` and `H` sum the gradients and hessians of
+#'    its rows. A few bagged members do this until their held-out loss stalls, and are averaged.
 #' 2. The GA runs only if much is unexplained on discrete columns, or nothing is explained on any.
 #'    It is the Michigan cycle of [rlcs_train_sl()], with the signs of the gradients for classes.
 #'    Its rules are kept if they hold on rows that it has not seen. On most tables it adds none:

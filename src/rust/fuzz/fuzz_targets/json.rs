@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use rlcs_engine::model::json::Document;
+use rlcs_engine::Document;
 
 libfuzzer_sys::fuzz_target!(|json: &[u8]| {
     if let Ok(document) = Document::read(json) {
