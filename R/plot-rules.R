@@ -27,10 +27,10 @@ plot_rules <- function(model, n) {
     row.names = NULL
   )
   rule_names <- sprintf(
-    "%d. %s (%+.3g%s)%s",
+    "%d. %s (%+.15g%s)%s",
     seq_along(pop),
     clipped(votes, 18L),
-    pop$weight,
+    signif(pop$weight, 3L),
     worded_slopes(pop, "", function(name, from, to) {
       paste0("\nfor each ", clipped(name, 14L), ifelse(to > from, " up", " down"))
     }),
