@@ -4,9 +4,9 @@
 \name{RLCS-package}
 \alias{RLCS}
 \alias{RLCS-package}
-\title{RLCS: Readable Rules from a Learning Classifier System}
+\title{RLCS: Readable Rules from Boosting and a Learning Classifier System}
 \description{
-Learns IF-THEN rules from any data frame with a Michigan-style learning classifier system, for classification, regression, data mining and reinforcement learning. Models print as a page of rules, explain each prediction, and export to 'SQL' and 'JSON'. The interface follows the original 'RLCS' package by Nicolas Leconte-Demarsy; the engine is written in 'Rust'.
+Learns IF-THEN rules for classification, regression, data mining and reinforcement learning. Data frames are fitted by gradient boosting of rules, with a genetic algorithm for deep interactions; bit strings and policies by a Michigan-style learning classifier system. Models print as a page of rules, explain each prediction, and export to 'SQL' and 'JSON'. The interface follows the original 'RLCS' package by Nicolas Leconte-Demarsy; the engine is written in 'Rust'.
 }
 \section{Options}{
 

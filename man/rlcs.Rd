@@ -77,9 +77,9 @@ outcome the score is the prediction. The printed rules and baseline are the whol
 boosting misses. It minimises log loss for classes, and squared error for numbers.
 \enumerate{
 \item Boosting starts from an additive fit. Each round then grows a rule greedily, on rows drawn in
-proportion to their gradients, and gives it the weight \verb{rate * G / (H + damping * |G| + ridge)},
-where \code{G} and \code{H} sum the gradients and hessians of its rows. A few bagged members do this
-until their held-out loss stalls, and are averaged.
+proportion to their gradients, and gives it the weight
+\verb{rate * G / (H + damping * |G| + ridge)}, where \code{G} and \code{H} sum the gradients and hessians of
+its rows. A few bagged members do this until their held-out loss stalls, and are averaged.
 \item The GA runs only if much is unexplained on discrete columns, or nothing is explained on any.
 It is the Michigan cycle of \code{\link[=rlcs_train_sl]{rlcs_train_sl()}}, with the signs of the gradients for classes.
 Its rules are kept if they hold on rows that it has not seen. On most tables it adds none:

@@ -77,14 +77,15 @@ impl<'a> Ensemble<'a> {
                 held_out: metrics.into_iter().fold(Metrics::default(), |sum, own| sum + own),
                 baseline: (0..self.target.objective.columns()).map(mean).collect(),
             });
-            let stalled = self.settings.early_stopping && self.has_stalled(&history, null.loss);
+            let stalled =
+                self.settings.early_stopping && self.has_stalled(&history, self.loss(&null));
             if stalled || rounds.end >= self.settings.max_rounds {
                 break;
             }
             let more = ROUNDS_BETWEEN_CHECKS + rounds.end / ROUNDS_BETWEEN_CHECKS;
             rounds = rounds.end..self.settings.max_rounds.min(rounds.end + more);
         }
-        history.truncate(self.last_good(&history, null.loss) + 1);
+        history.truncate(self.last_good(&history, self.loss(&null)) + 1);
         let population = self.average(&mut members, &history, &null);
         Ok(Boosted { population, member: members.swap_remove(0) })
     }
@@ -111,6 +112,10 @@ impl<'a> Ensemble<'a> {
         ((0..plan.members as u32).map(member).collect(), null)
     }
 
+    fn loss(&self, metrics: &Metrics) -> f64 {
+        if self.plan.stops_on_error { metrics.squared_error } else { metrics.loss }
+    }
+
     /// Whether the latest stretch of rounds bought too little.
     fn has_stalled(&self, history: &[Checkpoint], null_loss: f64) -> bool {
         let (now, (share, amount)) = (&history[history.len() - 1], self.plan.progress);
@@ -119,16 +124,17 @@ impl<'a> Ensemble<'a> {
         let then = history
             .iter()
             .rfind(|then| then.rounds * 3 / 2 + self.plan.params.patience <= now.rounds);
-        let least = share * now.held_out.loss + amount * null_loss;
-        then.is_some_and(|then| then.held_out.loss - now.held_out.loss <= least)
+        let least = share * self.loss(&now.held_out) + amount * null_loss;
+        then.is_some_and(|then| self.loss(&then.held_out) - self.loss(&now.held_out) <= least)
     }
 
     /// Averaging undoes a little overfitting, so rounds somewhat past the best are kept.
     fn last_good(&self, history: &[Checkpoint], null_loss: f64) -> usize {
-        let best = history.iter().map(|own| own.held_out.loss).fold(f64::INFINITY, f64::min);
+        let best = history.iter().map(|own| self.loss(&own.held_out)).fold(f64::INFINITY, f64::min);
         let bearable = best + OVERSHOOT * (null_loss - best).max(0.0);
-        let good =
-            |own: &Checkpoint| own.held_out.loss <= bearable || !self.settings.early_stopping;
+        let good = |own: &Checkpoint| {
+            self.loss(&own.held_out) <= bearable || !self.settings.early_stopping
+        };
         history.iter().rposition(good).unwrap_or(0)
     }
 

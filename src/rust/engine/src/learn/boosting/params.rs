@@ -110,6 +110,8 @@ pub struct Plan {
     pub members: usize,
     /// Whether every member starts from the additive model, and not only every second one.
     pub all_additive: bool,
+    /// Whether held-out squared error decides when to stop, in place of the loss.
+    pub stops_on_error: bool,
     pub folds: usize,
     pub rate: f32,
     pub damping: f32,
@@ -148,8 +150,14 @@ impl Plan {
             ..TINY_ROWS => params.members.min(TINY_MEMBERS),
             _ => params.members,
         };
+        // Many classes are learned on ever fewer hard rows. A fixed ridge would then stall a large
+        // fit, and log loss turns up while accuracy still rises.
+        let many_classes = objective.columns() > FEW_CLASSES;
+        let ridge =
+            params.ridge / if many_classes { (thousands / 5.0).max(1.0).powf(0.7) } else { 1.0 };
         Self {
-            params,
+            params: BoostingParams { ridge, ..params },
+            stops_on_error: many_classes,
             members: members.clamp(1, FOLDS.0),
             all_additive: large,
             folds: (thousands as usize).clamp(FOLDS.0, FOLDS.1),
@@ -169,7 +177,11 @@ impl Plan {
                 params.least_progress * f64::from(seen * (thousands / 50.0).clamp(1.0, 2.0)),
                 params.least_amount
                     * f64::from(
-                        seen * if thorough { (3.0 / thousands).clamp(0.25, 1.0) } else { 1.0 },
+                        seen * if thorough || seen < 1.0 {
+                            (3.0 / thousands).clamp(0.25, 1.0)
+                        } else {
+                            1.0
+                        },
                     ),
             ),
         }

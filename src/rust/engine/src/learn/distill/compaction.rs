@@ -117,8 +117,8 @@ impl Compaction<'_> {
         }
         // Later rules make some earlier ones needless, so the page may overshoot at first.
         let room = most.saturating_mul(2) / groups;
-        // Where the GA has found rules, there are no main effects to speak of.
-        if distiller.rules().next().is_none() {
+        // Main effects say little where the GA has found rules, or of one class among many.
+        if distiller.rules().next().is_none() && columns < GROUPS {
             distiller.in_groups(groups, |own| own.add_main_effects(room / 2))?;
         }
         let quadratic = self.objective.is_quadratic();
