@@ -23,7 +23,7 @@ field_score <- function(learner, data, seed) {
   train <- data[!test, ]
   set.seed(seed)
   time <- system.time(model <- learner$fit(train), gcFirst = FALSE)
-  predicted <- suppressWarnings(learner$predict(model, data[test, names(data) != "y"]))
+  predicted <- suppressWarnings(learner$predict(model, predictors(data[test, ])))
   c(
     loss = loss_of(predicted, data$y[test]),
     rules = if (inherits(model, "rlcs")) glance(model)$n_rules else NA,
