@@ -9,9 +9,9 @@ learners <- list(
   lightgbm = field_lightgbm,
   rlcs = field_rlcs(),
   rlcs_whole = field_rlcs(max_rules = Inf),
-  "rlcs_whole, 100 rounds" = field_rlcs(
+  "rlcs_whole, 300 rounds" = field_rlcs(
     max_rules = Inf,
-    run_params = RLCS_hyperparameters(max_rounds = 100)
+    run_params = RLCS_hyperparameters(max_rounds = 300)
   ),
   catboost = if (!"quick" %in% commandArgs(TRUE)) field_catboost
 )

@@ -150,3 +150,11 @@ test_that("the GA adds nothing to noise", {
   data <- seeded(cbind(bit_table(1000, 20), y = runif(1000) < 0.5))
   expect_false("evolved" %in% rlcs_rules(rlcs(y ~ ., data, max_rules = Inf))$origin)
 })
+
+test_that("a long page on nearly collinear numbers keeps its precision", {
+  diamonds <- as.data.frame(ggplot2::diamonds)[seq(1, 53940, 3), ]
+  for (seed in 1:2) {
+    model <- seeded(rlcs(price ~ ., diamonds, max_rules = 150), seed)
+    expect_lt(sd(predict(model, diamonds) - diamonds$price), 520)
+  }
+})

@@ -146,6 +146,11 @@ impl<'a> Ramp<'a> {
         Self { values, from, steepness: (to - from).recip() }
     }
 
+    /// The same ramp on the rows from `first` on.
+    pub fn skipping(self, first: usize) -> Self {
+        Self { values: &self.values[first..], ..self }
+    }
+
     #[inline(always)]
     pub fn at(&self, x: f32) -> f32 {
         at_most(at_least((x - self.from) * self.steepness, 0.0), 1.0)

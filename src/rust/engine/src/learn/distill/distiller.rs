@@ -325,7 +325,7 @@ impl<'a> Distiller<'a> {
             };
             let kept = 1.0 - slope.map_or(0.0, |_| task.params.slope_discount);
             let gain = kept * task.judge.newton_gain(Sums { gradient, ..trial.sums }) - cost;
-            if best.as_ref().is_none_or(|best| gain > best.1) {
+            if trial.is_distinct() && best.as_ref().is_none_or(|best| gain > best.1) {
                 best = Some((trial, gain));
             }
         }

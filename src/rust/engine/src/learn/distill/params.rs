@@ -8,7 +8,7 @@ parameters! {
         /// The nats of loss that a rule must earn on the smallest table, as in Akaike's criterion.
         least_penalty: f32 = 0.85,
         /// The further nats for a thousand rows. This sets the length of a page.
-        penalty: f32 = 0.62,
+        penalty: f32 = 0.66,
         /// The power of the rows by which that grows. Below 1, more data gives a few more rules.
         penalty_growth: f32 = 0.75,
         /// The power of the held-out loss by which it grows: noise calls for fewer rules.

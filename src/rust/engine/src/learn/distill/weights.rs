@@ -10,8 +10,26 @@ use crate::model::rule::Rule;
 use crate::objective::scores::{Scores, Sums};
 use crate::search::gain::Regularisation;
 
-/// Sums are taken in single precision, so this share of a rule's hessian may be rounding.
-const ROUNDING: f64 = 1e-4;
+/// Sums in single precision are taken over this many words at a time, which keeps six digits.
+const WORDS_IN_A_SUM: usize = 32;
+/// This share of a rule's hessian joins its ridge. It is more than the rounding in the sums, which
+/// could otherwise make the Gram matrix indefinite and the weights infinite.
+const JITTER: f64 = 2e-5;
+/// A rule with less than this share of its hessian to itself only restates the others.
+const LEAST_OWN_SHARE: f64 = 3e-4;
+
+/// The sum over `rows` of `values` times `ramp`, or times 1.
+fn sum(rows: &[u64], ramp: Option<Ramp>, values: &[f32]) -> f64 {
+    let part = |(rows, first): (&[u64], usize)| match ramp {
+        Some(ramp) => floats::ramp_dot(rows, ramp.skipping(first), &values[first..]),
+        None => floats::sums_within(rows, [&values[first..]])[0],
+    };
+    rows.chunks(WORDS_IN_A_SUM)
+        .zip((0..).step_by(64 * WORDS_IN_A_SUM))
+        .map(part)
+        .map(f64::from)
+        .sum()
+}
 
 /// A rule with the rows that it matches. Its action is a column, and its weight may be negative.
 /// With a slope, the weight is what it adds at the slope's end.
@@ -20,18 +38,22 @@ pub struct Voter<'a> {
     pub rule: Rule,
     pub rows: Vec<u64>,
     ramp: Option<Ramp<'a>>,
+    /// Its hessian when it was last projected.
+    hessian: f64,
 }
 
 impl<'a> Voter<'a> {
     pub fn new(rule: Rule, data: &'a Dataset) -> Self {
-        Self { rows: data.bitmaps.matches(&rule.condition), ramp: data.ramp(rule.slope), rule }
+        Self {
+            rows: data.bitmaps.matches(&rule.condition),
+            ramp: data.ramp(rule.slope),
+            hessian: 0.0,
+            rule,
+        }
     }
 
     fn dot(&self, values: &[f32]) -> f64 {
-        f64::from(match self.ramp {
-            Some(ramp) => floats::ramp_dot(&self.rows, ramp, values),
-            None => floats::sums_within(&self.rows, [values])[0],
-        })
+        sum(&self.rows, self.ramp, values)
     }
 }
 
@@ -41,6 +63,12 @@ pub struct Trial<'a> {
     /// Its gradient and hessian, once the other rules have taken their part.
     pub sums: Sums,
     projection: Projection,
+}
+
+impl Trial<'_> {
+    pub fn is_distinct(&self) -> bool {
+        self.projection.rest > LEAST_OWN_SHARE * self.voter.hessian
+    }
 }
 
 #[derive(Clone)]
@@ -69,21 +97,28 @@ impl<'a> Weights<'a> {
         self.inverse = Inverse::default();
         self.inverse.push(Projection {
             coefficients: Vec::new(),
-            rest: f64::from(scores.sums.hessian + self.judge.ridge),
+            rest: sum(self.all, None, &self.hessians) + f64::from(self.judge.ridge),
         });
         for count in 0..self.voters.len() {
-            self.inverse.push(self.project(&self.voters[count], count, scratch));
+            let (projection, hessian) = self.project(&self.voters[count], count, scratch);
+            self.voters[count].hessian = hessian;
+            self.inverse.push(projection);
         }
     }
 
-    /// The projection of `voter` on the baseline and the first `count` voters.
-    fn project(&self, voter: &Voter, count: usize, scratch: &mut Vec<f32>) -> Projection {
+    /// The projection of `voter` on the baseline and the first `count` voters, and its hessian.
+    fn project(&self, voter: &Voter, count: usize, scratch: &mut Vec<f32>) -> (Projection, f64) {
         scratch.resize(self.hessians.len(), 0.0);
         floats::restrict(&voter.rows, voter.ramp, &self.hessians, scratch);
         let others = self.voters[..count].iter().map(|other| other.dot(scratch));
         let beside: Vec<f64> = [voter.dot(&self.hessians)].into_iter().chain(others).collect();
-        let (diagonal, ridge) = (voter.dot(scratch), f64::from(self.judge.ridge));
-        self.inverse.project(&beside, diagonal + ridge, ridge + ROUNDING * diagonal)
+        let hessian = voter.dot(scratch);
+        let ridge = self.ridge(hessian);
+        (self.inverse.project(&beside, hessian + ridge, ridge), hessian)
+    }
+
+    fn ridge(&self, hessian: f64) -> f64 {
+        f64::from(self.judge.ridge) + JITTER * hessian
     }
 
     /// The gradient of the loss for the baseline and each voter, given the current action's.
@@ -99,7 +134,7 @@ impl<'a> Weights<'a> {
 
     /// The ridge's pull on the baseline and each voter. At the optimum it equals their gradients.
     pub fn pulls(&self) -> Vec<f64> {
-        let pull = |voter: &Voter| f64::from(self.judge.ridge) * voter.rule.weight;
+        let pull = |voter: &Voter| self.ridge(voter.hessian) * voter.rule.weight;
         [0.0].into_iter().chain(self.voters.iter().map(pull)).collect()
     }
 
@@ -112,7 +147,8 @@ impl<'a> Weights<'a> {
         scratch: &mut Vec<f32>,
     ) -> Trial<'a> {
         let sign = f64::from(scores.objective().effect(scores.action).sign);
-        let projection = self.project(&voter, self.voters.len(), scratch);
+        let (projection, hessian) = self.project(&voter, self.voters.len(), scratch);
+        let voter = Voter { hessian, ..voter };
         let gradient =
             sign * voter.dot(&scores.gradients) - dot(&projection.coefficients, gradients);
         Trial {
