@@ -8,7 +8,7 @@ parameters! {
         /// The nats of loss that a rule must earn on the smallest table, as in Akaike's criterion.
         least_penalty: f32 = 0.85,
         /// The further nats for a thousand rows. This sets the length of a page.
-        penalty: f32 = 0.66,
+        penalty: f32 = 0.62,
         /// The power of the rows by which that grows. Below 1, more data gives a few more rules.
         penalty_growth: f32 = 0.75,
         /// The power of the held-out loss by which it grows: noise calls for fewer rules.
@@ -50,7 +50,7 @@ parameters! {
         soft_value_weight: f32 = 0.3,
         /// Residuals are clipped at this many times their mean size, so that outliers get no rule.
         /// The limit widens as noise falls: a far residual is then more likely the teacher's mistake.
-        residual_limit: f32 = 5.0,
+        residual_limit: f32 = 3.0,
         /// The nats that a bound must gain to leave its short decimal for a raw value.
         least_move: f64 = 2.0,
         /// The most levels that a set names, whether those in it or those not. With 1, `bench/parts.R`
